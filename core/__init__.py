@@ -1,0 +1,1 @@
+"""Trees and forests. Nothing here knows a paper."""

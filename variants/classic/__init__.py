@@ -1,0 +1,1 @@
+"""Breiman's forests and their classic relatives."""

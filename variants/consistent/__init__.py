@@ -1,0 +1,1 @@
+"""Forests with a proof of consistency."""
