@@ -1,0 +1,107 @@
+"""The measures stored with every fold. One that is undefined on a fold is NaN.
+
+They are written on arrays of class numbers because scikit-learn's input checks cost more than a typical fit here.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+CLASSIFICATION = ("classification",)
+REGRESSION = ("regression",)
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A result column. `function` scores predictions, or class probabilities; costs are measured and have none."""
+
+    label: str
+    higher_is_better: bool
+    tasks: tuple[str, ...]
+    function: Callable[[np.ndarray, np.ndarray], float] | None = None
+    needs_probabilities: bool = False
+
+    def __call__(self, truth: np.ndarray, predicted: np.ndarray, probabilities: np.ndarray | None) -> float:
+        answer = probabilities if self.needs_probabilities else predicted
+        return np.nan if self.function is None or answer is None else float(self.function(truth, answer))
+
+
+def _accuracy(truth: np.ndarray, predicted: np.ndarray) -> float:
+    return np.mean(truth == predicted)
+
+
+def _balanced_accuracy(truth: np.ndarray, predicted: np.ndarray) -> float:
+    """The mean recall of the classes in the test set."""
+    sizes = np.bincount(truth)
+    hits = np.bincount(truth, weights=truth == predicted)
+    return np.mean(hits[sizes > 0] / sizes[sizes > 0])
+
+
+def _f1_macro(truth: np.ndarray, predicted: np.ndarray) -> float:
+    """The mean F1 of the classes that occur or are predicted."""
+    mentions = np.bincount(np.concatenate([truth, predicted]))
+    hits = np.bincount(truth, weights=truth == predicted, minlength=len(mentions))
+    return np.mean(2 * hits[mentions > 0] / mentions[mentions > 0])
+
+
+def _auc(truth: np.ndarray, probabilities: np.ndarray) -> float:
+    """The mean one-against-the-rest area under the ROC curve of the classes in the test set."""
+    present = np.unique(truth)
+    if len(present) < 2:
+        return np.nan
+    if probabilities.shape[1] == 2:
+        present = present[1:]
+    return float(np.mean([_share_ranked_above(probabilities[:, label], truth == label) for label in present]))
+
+
+def _share_ranked_above(scores: np.ndarray, positive: np.ndarray) -> float:
+    rest = np.sort(scores[~positive])
+    below, not_above = (np.searchsorted(rest, scores[positive], side) for side in ("left", "right"))
+    return float(np.mean(below + not_above) / (2 * len(rest)))
+
+
+def _log_loss(truth: np.ndarray, probabilities: np.ndarray) -> float:
+    """Forests often give the true class probability 0, so it is clipped as in scikit-learn."""
+    epsilon = np.finfo(float).eps
+    return -np.mean(np.log(np.clip(probabilities[np.arange(len(truth)), truth], epsilon, 1 - epsilon)))
+
+
+def _brier(truth: np.ndarray, probabilities: np.ndarray) -> float:
+    """Summed over the classes, and by custom halved when there are two."""
+    errors = probabilities.copy()
+    errors[np.arange(len(truth)), truth] -= 1
+    return np.sum(errors**2) / len(truth) / (2 if errors.shape[1] == 2 else 1)
+
+
+def _rmse(truth: np.ndarray, predicted: np.ndarray) -> float:
+    return np.sqrt(np.mean((truth - predicted) ** 2))
+
+
+def _mae(truth: np.ndarray, predicted: np.ndarray) -> float:
+    return np.mean(np.abs(truth - predicted))
+
+
+def _r2(truth: np.ndarray, predicted: np.ndarray) -> float:
+    return 1 - np.mean((truth - predicted) ** 2) / np.var(truth) if np.ptp(truth) > 0 else np.nan
+
+
+METRICS = {
+    "accuracy": Metric("Accuracy", True, CLASSIFICATION, _accuracy),
+    "balanced_accuracy": Metric("Balanced accuracy", True, CLASSIFICATION, _balanced_accuracy),
+    "f1_macro": Metric("Macro F1", True, CLASSIFICATION, _f1_macro),
+    "auc": Metric("AUC", True, CLASSIFICATION, _auc, needs_probabilities=True),
+    "log_loss": Metric("Log loss", False, CLASSIFICATION, _log_loss, needs_probabilities=True),
+    "brier": Metric("Brier score", False, CLASSIFICATION, _brier, needs_probabilities=True),
+    "rmse": Metric("RMSE", False, REGRESSION, _rmse),
+    "mae": Metric("MAE", False, REGRESSION, _mae),
+    "r2": Metric("R²", True, REGRESSION, _r2),
+    "fit_seconds": Metric("Fit time (s)", False, CLASSIFICATION + REGRESSION),
+    "predict_seconds": Metric("Predict time (s)", False, CLASSIFICATION + REGRESSION),
+    "model_bytes": Metric("Model size (bytes)", False, CLASSIFICATION + REGRESSION),
+}
+
+
+def scores(task: str) -> dict[str, Metric]:
+    """The metrics that judge a task's predictions."""
+    return {name: metric for name, metric in METRICS.items() if metric.function and task in metric.tasks}
