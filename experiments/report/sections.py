@@ -1,0 +1,154 @@
+"""Result rows divided into sections, within which scores may be compared."""
+
+import json
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
+from typing import Any
+
+import pandas as pd
+
+FOLD = ["seed", "repeat", "fold"]
+JOB = ["dataset", "method"]
+TEXT = (
+    *("variant", "setting", "params", "family", "fidelity", "citation", "dataset", "task", "data_hash", "source"),
+    *("protocol", "curve", "code", "status", "error", "traceback", "versions", "hardware", "command"),
+)
+
+
+@dataclass(frozen=True)
+class Section:
+    """The rows of one task under one protocol. `method` and `dataset` name one setting, code and content each."""
+
+    key: str  # starts the names of the section's files
+    title: str
+    task: str
+    rows: pd.DataFrame
+
+    @cached_property
+    def methods(self) -> pd.DataFrame:
+        """The first row of each method, by variant and then by parameter value."""
+        first = self.rows.drop_duplicates("method").set_index("method")
+        return first.loc[sorted(first.index, key=lambda name: _method_order(name, first.loc[name]))]
+
+    @cached_property
+    def datasets(self) -> list[str]:
+        return sorted(self.rows["dataset"].unique(), key=lambda name: (name.casefold(), name))
+
+    @cached_property
+    def status(self) -> pd.DataFrame:
+        """Datasets × methods: "ok" only where the method has every fold that any method has on that dataset."""
+        ok = self.rows[self.rows["status"] == "ok"]
+        # Tree counts differ between methods by design; training sizes do not.
+        step = [*FOLD, "curve_x"] if (ok["curve"] == "train_size").any() else FOLD
+        done = ok.drop_duplicates([*JOB, *step]).groupby(JOB).size()
+        expected = ok.drop_duplicates(["dataset", *step]).groupby("dataset").size()
+        status = done.eq(expected, level="dataset").map({True: "ok", False: "incomplete"}) if len(ok) else done
+        problems = self.rows[self.rows["status"] != "ok"].groupby(JOB)["status"].last()
+        table = pd.concat([status.drop(problems.index, errors="ignore"), problems]).astype(object).unstack()
+        return table.reindex(index=self.datasets, columns=self.methods.index).fillna("not run")
+
+    @cached_property
+    def complete(self) -> pd.DataFrame:
+        """The rows of complete jobs. A mean over the folds that happened to finish would flatter a method."""
+        status = self.status.stack()
+        return self.rows[pd.MultiIndex.from_frame(self.rows[JOB]).isin(status.index[status == "ok"])]
+
+    @cached_property
+    def final(self) -> pd.DataFrame:
+        """One row per fold of each complete job: the last point, if it is a curve."""
+        rows = self.complete
+        return rows[rows["curve_x"].isna() | (rows["curve_x"] == rows.groupby(JOB)["curve_x"].transform("max"))]
+
+    @cached_property
+    def machines(self) -> list[str]:
+        """Each pair of hardware and thread count, the most used first."""
+        return list(self.final["machine"].value_counts().sort_index().sort_values(ascending=False, kind="stable").index)
+
+
+def tidy(results: pd.DataFrame) -> pd.DataFrame:
+    """The rows in an order of their own, oldest first, without gaps in text and with a `machine` column."""
+    rows = results.assign(**{column: results[column].astype("str").fillna("") for column in TEXT})
+    threads = {n: f"{n:g} thread{'' if n == 1 else 's'}" for n in rows["threads"].dropna().unique()}
+    rows["machine"] = rows["hardware"] + ", " + rows["threads"].map(threads).astype("str").fillna("unknown threads")
+    rows["curve_x"] = rows["curve_x"].astype(float)
+    return rows.sort_values(["created", "dataset", "variant", "setting", *FOLD, "curve_x"], ignore_index=True)
+
+
+def split(rows: pd.DataFrame) -> list[Section]:
+    """Divide tidy rows by task and protocol. Rows whose data never loaded have no task and join no section."""
+    parts = [
+        (task, protocol, seeds, group[group["seed"].isin(seeds)])
+        for (task, protocol), group in rows[rows["task"] != ""].groupby(["task", "protocol"])
+        for seeds in _poolable_seeds(group)
+    ]
+    tasks = [task for task, *_ in parts]
+    return [_section(*part, alone=tasks.count(part[0]) == 1) for part in parts]
+
+
+def describe(params: dict[str, Any]) -> str:
+    """Parameters as they appear in labels."""
+    return ", ".join(f"{name}={value}" for name, value in sorted(params.items()))
+
+
+def value_order(value: Any) -> tuple[bool, float, str]:
+    """Sorts numbers by size, then other values by their text."""
+    is_number = isinstance(value, int | float)
+    return not is_number, value if is_number else 0, str(value)
+
+
+def digest(text: str) -> str:
+    """A short stable tag for file names."""
+    return sha256(text.encode()).hexdigest()[:6]
+
+
+def _method_order(name: str, row: pd.Series) -> tuple[Any, ...]:
+    params = sorted(json.loads(row["params"] or "{}").items())
+    return row["variant"], [(key, value_order(value)) for key, value in params], name
+
+
+def _poolable_seeds(rows: pd.DataFrame) -> list[list[int]]:
+    """Seeds count as further repeats only when the same jobs ran under each, so that all share their folds."""
+    job = ["variant", "params", "dataset"]
+    pools = defaultdict(list)
+    for seed, jobs in rows.drop_duplicates(["seed", *job]).groupby("seed"):
+        pools[frozenset(jobs[job].itertuples(index=False, name=None))].append(int(seed))
+    return list(pools.values())
+
+
+def _section(task: str, protocol: str, seeds: list[int], rows: pd.DataFrame, alone: bool) -> Section:
+    shared = _shared_params(rows)
+    rows = rows.assign(method=_method_labels(rows, shared), dataset=_dataset_labels(rows))
+    rows = rows.drop_duplicates([*JOB, *FOLD, "curve_x", "status"], keep="last")
+    conditions = f"{protocol}, seed{'s' * (len(seeds) > 1)} {', '.join(map(str, seeds))}"
+    title = f"{task.capitalize()}: {conditions}" + (f"; {describe(shared)}" if shared else "")
+    return Section(task if alone else f"{task}-{digest(conditions)}", title, task, rows)
+
+
+def _shared_params(rows: pd.DataFrame) -> dict[str, Any]:
+    """Parameters that every method sets alike: the title gives them once. As text, since 1 and 1.0 differ."""
+    first, *others = (json.loads(text or "{}") for text in rows["params"].unique())
+    return {k: v for k, v in first.items() if all(k in other and repr(other[k]) == repr(v) for other in others)}
+
+
+def _method_labels(rows: pd.DataFrame, shared: dict[str, Any]) -> pd.Series:
+    identity = ["variant", "params", "code"]
+    methods = rows[identity].drop_duplicates().sort_values(identity)
+    own = [describe({k: v for k, v in json.loads(p or "{}").items() if k not in shared}) for p in methods["params"]]
+    names = methods["variant"] + [f" ({text})" if text else "" for text in own]
+    methods["method"] = _distinct(names, "code " + methods["code"].str[:6])
+    return rows[identity].merge(methods, how="left")["method"].set_axis(rows.index)
+
+
+def _dataset_labels(rows: pd.DataFrame) -> pd.Series:
+    """Content identifies a dataset: two names for the same rows must not count twice in a test."""
+    content = rows["data_hash"].where(rows["data_hash"] != "", "unread " + rows["dataset"])
+    names = rows["dataset"].groupby(content).unique().map(lambda aliases: " = ".join(sorted(aliases)))
+    return content.map(_distinct(names, "data " + names.index.to_series().str[:6]))
+
+
+def _distinct(names: pd.Series, tags: pd.Series) -> pd.Series:
+    """Tag the names that occur twice, and number those that still do."""
+    names = names.where(~names.duplicated(keep=False), names + " [" + tags + "]")
+    return names.where(~names.duplicated(keep=False), names + " #" + (names.groupby(names).cumcount() + 1).astype(str))

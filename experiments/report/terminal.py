@@ -1,0 +1,58 @@
+"""Tables in the terminal."""
+
+from dataclasses import replace
+
+import rich.table
+from rich import box
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+from forestlab.experiments.report.table import Table, fit_columns
+
+STYLE = {"best": "bold", "gap": "dim"}
+SIGN = {"best": "*", "tie": "~"}  # marks must survive a pipe or a log file
+GUTTER = 2
+
+
+def show(console: Console, table: Table, caption: str = "") -> None:
+    """Print a table in as many runs of columns as the terminal's width needs, so that no number is cut."""
+    rows = _texts(table)
+    widths = _widths(table, rows, console.width)
+    console.print(Text(table.title, "bold"))
+    for run in fit_columns([width + GUTTER for width in widths], console.width + GUTTER):
+        grid = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+        for i in run:
+            grid.add_column(Text(table.header[i]), justify="right" if i else "left", width=widths[i], overflow="fold")
+        for row in rows:
+            grid.add_row(*(row[i] for i in run))
+        console.print(grid, "")
+    if caption:
+        console.print(Text(caption, "dim"), "")
+
+
+def shortest(table: Table, width: int) -> Table:
+    """The table or its transpose, whichever prints in fewer lines."""
+    marks = table.marks.T if table.marks is not None else None
+    turned = replace(table, cells=table.cells.T, marks=marks)
+
+    def lines(option: Table) -> int:
+        widths = [size + GUTTER for size in _widths(option, _texts(option), width)]
+        return len(fit_columns(widths, width + GUTTER)) * (len(option.cells) + 3)
+
+    return min(table, turned, key=lines)
+
+
+def _texts(table: Table) -> list[list[Text]]:
+    return [
+        [Text(name), *(Text(SIGN.get(mark, "") + text, STYLE.get(mark, "")) for text, mark in cells)]
+        for (name, _), *cells in table.rows()
+    ]
+
+
+def _widths(table: Table, rows: list[list[Text]], room: int) -> list[int]:
+    """Numbers keep their width; headings wrap between words, and long names fold."""
+    cells = [max(row[i].cell_len for row in rows) for i in range(len(table.header))]
+    words = [min(max(map(cell_len, text.split()), default=0), room // 3) for text in table.header]
+    widths = [max(pair) for pair in zip(cells, words, strict=True)]
+    return [min(widths[0], room // 2), *widths[1:]]
