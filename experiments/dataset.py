@@ -29,3 +29,4 @@ class Dataset:
     content_hash: str
     openml_id: int | None = None
     official_splits: tuple[Split, ...] = ()
+    notes: tuple[str, ...] = ()  # choices made in reading it, for the user to check

@@ -2,27 +2,89 @@
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
-from forestlab.core.errors import InputError, unknown
-from forestlab.experiments.data.columns import as_categories, as_feature
+from forestlab.core.errors import InputError
+from forestlab.experiments.data.columns import as_categories, as_column, place
 from forestlab.experiments.data.hashing import content_hash
 from forestlab.experiments.data.table import Table
 from forestlab.experiments.dataset import Dataset
 
-TASKS = ("classification", "regression")
+MAX_INFERRED_CLASSES = 20
 
 
-def build_dataset(name: str, table: Table, target: str | None, task: str | None) -> Dataset:
-    target = target or table.frame.columns[-1]
-    if target not in table.frame:
-        raise unknown("target column", target, table.frame.columns)
-    y = table.frame[target]
-    task = task or table.task or ("classification" if y.dtype == "category" else "regression")
-    if task not in TASKS:
-        raise InputError(f"Unknown task {task!r}.")
-    y = as_categories(y) if task == "classification" else y.astype(np.float64)
-    X = table.frame.drop(columns=target)
-    for j, dtype in enumerate(X.dtypes):
-        if isinstance(dtype, pd.CategoricalDtype):
-            X.isetitem(j, as_feature(X.iloc[:, j]))
-    return Dataset(name, X, y, task, table.source, content_hash(X, y), table.openml_id, table.official_splits)
+def build_dataset(name: str, table: Table) -> Dataset:
+    if table.X.shape[0] == 0:
+        raise InputError("There are no rows of data.")
+    if table.X.shape[1] == 0:
+        raise InputError(f"There are no features: the only column is the target {table.y.name!r}.")
+    y, notes = _checked_target(table.y), table.notes
+    task = table.task or _infer_task(y)
+    if table.task is None and _is_whole(y):
+        other = "regression" if task == "classification" else "classification"
+        notes += (f"the target holds whole numbers, so task={other} may be meant",)
+    y = (_as_classes(y) if task == "classification" else _as_values(y)).reset_index(drop=True)
+    X = _dense_features(table.X) if isinstance(table.X, pd.DataFrame) else _sparse_features(table.X, table.y.index)
+    return Dataset(name, X, y, task, table.source, content_hash(X, y), table.openml_id, table.official_splits, notes)
+
+
+def _checked_target(column: pd.Series) -> pd.Series:
+    y = as_column(column)
+    if (missing := y.isna()).any():
+        raise InputError(
+            f"The target {y.name!r} is missing in {missing.sum():,} of {len(y):,} rows, first at "
+            f"{place(y.index, missing)}. Fill or remove them, or name another column with target=."
+        )
+    if y.dtype != "category" and np.isinf(y).any():
+        raise InputError(f"The target {y.name!r} holds infinity at {place(y.index, np.isinf(y))}.")
+    if y.nunique() == 1:
+        raise InputError(f"The target {y.name!r} has only one class or value, {y.iloc[0]}: there is nothing to learn.")
+    return y
+
+
+def _is_whole(y: pd.Series) -> bool:
+    return y.dtype != "category" and bool((y % 1 == 0).all())
+
+
+def _infer_task(y: pd.Series) -> str:
+    few = y.nunique() <= min(MAX_INFERRED_CLASSES, max(2, len(y) // 2))
+    return "classification" if y.dtype == "category" or (few and _is_whole(y)) else "regression"
+
+
+def _as_classes(y: pd.Series) -> pd.Series:
+    if y.nunique() > max(MAX_INFERRED_CLASSES, 0.9 * len(y)):
+        raise InputError(
+            f"The target {y.name!r} has {y.nunique():,} different values in {len(y):,} rows, too many to be classes. "
+            "Name another column with target=, or use task=regression."
+        )
+    return as_categories(y)
+
+
+def _as_values(y: pd.Series) -> pd.Series:
+    if y.dtype != "category":
+        return y
+    if (bad := ~np.isfinite(pd.to_numeric(y.astype(str), errors="coerce"))).any():
+        raise InputError(
+            f"Regression needs numbers, but the target {y.name!r} holds {y[bad].iloc[0]!r} at {place(y.index, bad)}."
+        )
+    return y.astype(np.float64)
+
+
+def _dense_features(frame: pd.DataFrame) -> pd.DataFrame:
+    """Plain integers keep their type, which makes images eight times smaller; other numbers become float64."""
+    X = frame.copy(deep=False)
+    for j, dtype in enumerate(frame.dtypes):
+        if not (isinstance(dtype, np.dtype) and (dtype.kind in "iu" or dtype == np.float64)):
+            X.isetitem(j, as_column(frame.iloc[:, j]))
+    infinite = np.isinf(X.select_dtypes(np.float64))
+    if infinite.to_numpy().any():
+        name = infinite.any().idxmax()
+        raise InputError(f"Column {name!r} holds infinity at {place(X.index, infinite[name])}.")
+    return X.reset_index(drop=True)
+
+
+def _sparse_features(X: csr_array, index: pd.Index) -> csr_array:
+    if (infinite := np.isinf(X.data)).any():
+        cell = infinite.argmax()
+        raise InputError(f"Feature {X.indices[cell] + 1} holds infinity at {place(index, X.indptr[1:] > cell)}.")
+    return X

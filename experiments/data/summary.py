@@ -9,17 +9,21 @@ MAX_NAMES = 6
 
 
 def summarize(dataset: Dataset) -> str:
-    """One line with the rows, target, task, categorical columns and missing cells."""
+    """One line with the rows, target, task, categorical columns and missing cells, and the reader's choices."""
     X, y = dataset.X, dataset.y
     if isinstance(X, pd.DataFrame):
-        categorical, missing = list(X.select_dtypes("category").columns), X.isna().to_numpy().sum()
+        gaps = X.isna().to_numpy()
+        categorical, missing, empty = list(X.select_dtypes("category").columns), gaps.sum(), gaps.all(axis=0).sum()
     else:
-        categorical, missing = [], np.isnan(X.data).sum()
+        categorical, missing, empty = [], np.isnan(X.data).sum(), 0
     task = f"classification, {y.nunique():,} classes" if dataset.task == "classification" else dataset.task
-    return (
+    empties = [f"{empty:,} of the features are empty"] if empty else []
+    splits = [f"{len(dataset.official_splits)} official splits"] if dataset.official_splits else []
+    facts = (
         f"{dataset.name}: {X.shape[0]:,} rows, {X.shape[1]:,} features, target {y.name!r} ({task}), "
         f"{len(categorical):,} categorical{_listed(categorical)}, {missing:,} missing cells"
     )
+    return "; ".join([facts, *empties, *splits, *dataset.notes])
 
 
 def _listed(names: list[str]) -> str:
