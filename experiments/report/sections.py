@@ -137,7 +137,7 @@ def _method_labels(rows: pd.DataFrame, shared: dict[str, Any]) -> pd.Series:
     methods = rows[identity].drop_duplicates().sort_values(identity)
     own = [describe({k: v for k, v in json.loads(p or "{}").items() if k not in shared}) for p in methods["params"]]
     names = methods["variant"] + [f" ({text})" if text else "" for text in own]
-    methods["method"] = _distinct(names, "code " + methods["code"].str[:6])
+    methods["method"] = distinct(names, "code " + methods["code"].str[:6])
     return rows[identity].merge(methods, how="left")["method"].set_axis(rows.index)
 
 
@@ -145,10 +145,10 @@ def _dataset_labels(rows: pd.DataFrame) -> pd.Series:
     """Content identifies a dataset: two names for the same rows must not count twice in a test."""
     content = rows["data_hash"].where(rows["data_hash"] != "", "unread " + rows["dataset"])
     names = rows["dataset"].groupby(content).unique().map(lambda aliases: " = ".join(sorted(aliases)))
-    return content.map(_distinct(names, "data " + names.index.to_series().str[:6]))
+    return content.map(distinct(names, "data " + names.index.to_series().str[:6]))
 
 
-def _distinct(names: pd.Series, tags: pd.Series) -> pd.Series:
+def distinct(names: pd.Series, tags: pd.Series) -> pd.Series:
     """Tag the names that occur twice, and number those that still do."""
     names = names.where(~names.duplicated(keep=False), names + " [" + tags + "]")
     return names.where(~names.duplicated(keep=False), names + " #" + (names.groupby(names).cumcount() + 1).astype(str))

@@ -15,7 +15,16 @@ SIGN = {"best": "*", "tie": "~"}  # marks must survive a pipe or a log file
 GUTTER = 2
 
 
-def show(console: Console, table: Table, caption: str = "") -> None:
+def heading(console: Console, text: str) -> None:
+    console.print(Text(f"\n{text}\n", "bold underline"))
+
+
+def note(console: Console, *paragraphs: str) -> None:
+    if any(paragraphs):
+        console.print(Text("\n".join(filter(None, paragraphs)) + "\n", "dim"))
+
+
+def show(console: Console, table: Table) -> None:
     """Print a table in as many runs of columns as the terminal's width needs, so that no number is cut."""
     rows = _texts(table)
     widths = _widths(table, rows, console.width)
@@ -27,8 +36,6 @@ def show(console: Console, table: Table, caption: str = "") -> None:
         for row in rows:
             grid.add_row(*(row[i] for i in run))
         console.print(grid, "")
-    if caption:
-        console.print(Text(caption, "dim"), "")
 
 
 def shortest(table: Table, width: int) -> Table:

@@ -1,0 +1,80 @@
+"""From result rows to the printed summary and the report's folder."""
+
+from pathlib import Path
+
+import pandas as pd
+from rich.console import Console
+
+from forestlab.core.errors import InputError, unknown
+from forestlab.experiments.metrics import METRICS
+from forestlab.experiments.report import findings, plot, provenance, terminal
+from forestlab.experiments.report.contents import closing_chapter, section_chapter
+from forestlab.experiments.report.files import write_files
+from forestlab.experiments.report.leaderboard import leaderboard
+from forestlab.experiments.report.score_tables import caveats, legend, score_table
+from forestlab.experiments.report.scores import Scores, measure
+from forestlab.experiments.report.sections import Section, split, tidy
+from forestlab.experiments.report.style import Palette
+from forestlab.experiments.report.wording import count
+
+DEFAULT_METRICS = {"classification": "accuracy", "regression": "rmse"}
+
+
+def write_report(results: pd.DataFrame, out: Path, metric: str | None = None) -> Path:
+    """Print the main tables, write the page with its tables and figures into `out`, and return the page's path.
+
+    `metric` ranks the methods on the tasks to which it applies; elsewhere accuracy or RMSE does.
+    """
+    if results.empty:
+        raise InputError("There are no results to report.")
+    rows = tidy(results)
+    sections = split(rows)
+    _check_metric(metric, sections)
+    console, palette, chapters = Console(), Palette(rows["variant"].unique()), []
+    with plot.theme():
+        for section in sections:
+            scores = _ranking_scores(section, metric)
+            _print(console, section, scores)
+            chapters.append(section_chapter(section, scores, palette))
+    try:
+        return write_files([*chapters, closing_chapter(rows)], _summary(rows, sections), Path(out))
+    except OSError as error:
+        raise InputError(f"Cannot write the report to {out}: {error.strerror}.") from error
+
+
+def _check_metric(metric: str | None, sections: list[Section]) -> None:
+    if metric is None:
+        return
+    if metric not in METRICS:
+        raise unknown("metric", metric, METRICS)
+    tasks = {section.task for section in sections}
+    if tasks and not tasks & set(METRICS[metric].tasks):
+        choices = [name for name, each in METRICS.items() if tasks & set(each.tasks)]
+        raise InputError(f"The metric {metric!r} is not for {' or '.join(tasks)}. Choose from: {', '.join(choices)}.")
+
+
+def _ranking_scores(section: Section, metric: str | None) -> Scores | None:
+    if metric is None or section.task not in METRICS[metric].tasks:
+        metric = DEFAULT_METRICS[section.task]
+    return next(iter(measure(section, metric)), None)
+
+
+def _print(console: Console, section: Section, scores: Scores | None) -> None:
+    terminal.heading(console, section.title)
+    if scores is None:
+        terminal.note(console, findings.NO_SCORES)
+        return
+    terminal.show(console, terminal.shortest(score_table(scores), console.width))
+    terminal.note(console, legend(scores, *terminal.SIGN.values()), caveats(scores))
+    if len(scores.comparison.methods) > 1 and len(scores.comparison.datasets) > 1:
+        terminal.show(console, leaderboard(scores, next(iter(measure(section, "fit_seconds")), None)))
+        terminal.note(console, *findings.exclusions(scores), *findings.omnibus(scores), *findings.limits(scores))
+
+
+def _summary(rows: pd.DataFrame, sections: list[Section]) -> str:
+    datasets = {name for section in sections for name in section.datasets}
+    text = f"{count(rows['variant'].nunique(), 'variant')} on {count(len(datasets), 'dataset')}"
+    text += f", from {count(len(rows), 'result row')}."
+    if statuses := provenance.problems(rows)["status"].value_counts().to_dict():
+        text += f" Jobs without a result: {', '.join(f'{n} {status}' for status, n in statuses.items())}."
+    return text

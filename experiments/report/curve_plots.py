@@ -1,0 +1,122 @@
+"""Figures and a table for a set of curves."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from forestlab.experiments.report import plot
+from forestlab.experiments.report.curves import Curves
+from forestlab.experiments.report.plot import Plot
+from forestlab.experiments.report.score_tables import number
+from forestlab.experiments.report.style import SETTINGS, Palette, Style
+from forestlab.experiments.report.table import Table
+from forestlab.experiments.report.wording import count
+from forestlab.experiments.statistics.comparison import complete_part
+
+LINES, PANELS = 10, 12  # the most that one figure holds
+
+
+def curve_plots(curves: Curves, palette: Palette, most_panels: int) -> Iterator[Plot]:
+    """The average over datasets, then a panel for each dataset, unless that takes over `most_panels`."""
+    bundles = [palette.styles(bundle) for bundle in _bundles(curves.variants)]
+    datasets = [name for name in curves.scores.section.datasets if name in set(curves.points["dataset"])]
+    average, n = _average(curves)
+    averaged = n > 1 and average["x"].nunique() > 1
+    for i, styles in enumerate(bundles):
+        name = curves.name + (f"_set{i + 1}" if len(bundles) > 1 else "")
+        if averaged and average["line"].isin(styles).any():
+            yield _average_plot(curves, average, n, styles, name)
+        if not averaged or len(datasets) * len(bundles) <= most_panels:
+            pages = np.array_split(np.array(datasets, dtype=object), -(-len(datasets) // PANELS))
+            for j, page in enumerate(pages):
+                yield _dataset_plot(curves, list(page), styles, f"{name}_datasets{j + 1 if len(pages) > 1 else ''}")
+
+
+def curve_table(curves: Curves) -> Table:
+    """The average on the page, where there is one, and every dataset's points in the CSV."""
+    average, n = _average(curves)
+    wide = average.pivot(index="line", columns="x", values="mean")
+    wide = wide.loc[[line for line in curves.variants if line in wide.index]]
+    cells = wide.map(number if curves.scores.relative else lambda value: f"{value:.3f}".replace("nan", "–"))
+    cells = cells.rename(columns=lambda x: _x_text(curves, x)).rename_axis("Method")
+    data = curves.points.rename(columns={"line": "method"})
+    if curves.categories:
+        data["x"] = [curves.categories[x] for x in data["x"]]
+    caption = f"{_average_label(curves, n)}; columns: {curves.x_label}. The CSV has every point of every dataset."
+    return Table(curves.name, curves.title, caption, cells, data)
+
+
+def _bundles(variants: dict[str, str]) -> list[dict[str, str]]:
+    """The lines in sets that one figure can tell apart."""
+    bundles: list[dict[str, str]] = [{}]
+    for line, variant in variants.items():
+        if len(bundles[-1]) == LINES or list(bundles[-1].values()).count(variant) == len(SETTINGS):
+            bundles.append({})
+        bundles[-1][line] = variant
+    return bundles
+
+
+def _average(curves: Curves) -> tuple[pd.DataFrame, int]:
+    """Points averaged over one set of datasets, and their number. A geometric mean gives units no weight."""
+    table = complete_part(curves.points.pivot(index="dataset", columns=["line", "x"], values="mean"))
+    with np.errstate(divide="ignore"):
+        mean = np.exp(np.log(table).mean()) if curves.scores.relative else table.mean()
+    return mean.rename("mean").reset_index(), len(table)
+
+
+def _average_label(curves: Curves, n: int) -> str:
+    return f"{curves.scores.label}, {'geometric ' * curves.scores.relative}mean over {count(n, 'dataset')}"
+
+
+def _average_plot(curves: Curves, average: pd.DataFrame, n: int, styles: dict[str, Style], name: str) -> Plot:
+    figure = plot.canvas(plot.WIDTH, 3.1)
+    axes = figure.subplots()
+    others = average[~average["line"].isin(styles)]
+    for _, line in others.groupby("line"):
+        axes.plot(line["x"], line["mean"], color="#dddddd", linewidth=0.7)
+    _draw(axes, curves, average, styles, most_ticks=9)
+    axes.set(xlabel=curves.x_label, ylabel=curves.scores.label)
+    plot.add_legend(figure, styles)
+    caption = f"{_average_label(curves, n)}." + (" The other methods are grey." if len(others) else "")
+    return plot.render(figure, name, curves.title, caption)
+
+
+def _dataset_plot(curves: Curves, datasets: list[str], styles: dict[str, Style], name: str) -> Plot:
+    columns = 2 if len(datasets) in (2, 4) else 3
+    size = (6.3 / min(columns, len(datasets)), 3.0 if len(datasets) == 1 else 1.75)
+    figure, panels = plot.panels(datasets, columns, size, 0.2)
+    for axes, dataset in zip(panels, datasets, strict=True):
+        _draw(axes, curves, curves.points[curves.points["dataset"] == dataset], styles, most_ticks=4)
+    figure.supxlabel(curves.x_label, fontsize="medium")
+    figure.supylabel(curves.scores.label, fontsize="medium")
+    plot.add_legend(figure, styles)
+    caption = "Means over folds" + (", with bands of ± one sd." if _has_bands(styles) else ".")
+    return plot.render(figure, name, f"{curves.title} on each dataset", caption)
+
+
+def _has_bands(styles: dict[str, Style]) -> bool:
+    return len(styles) <= 4
+
+
+def _draw(axes: Axes, curves: Curves, points: pd.DataFrame, styles: dict[str, Style], most_ticks: int) -> None:
+    for label, line in points[points["line"].isin(styles)].groupby("line"):
+        x, mean, style = line["x"].to_numpy(), line["mean"].to_numpy(), styles[label]
+        axes.plot(x, mean, markersize=3.5, markevery=max(1, len(x) // 12), **style)
+        if "sd" in line and _has_bands(styles):
+            axes.fill_between(x, mean - line["sd"], mean + line["sd"], color=style["color"], alpha=0.12, linewidth=0)
+    axes.grid()
+    axes.locator_params(axis="y", nbins=most_ticks)
+    if curves.categories:
+        slanted = sum(map(len, curves.categories)) > 6 * most_ticks
+        options = {"rotation": 40, "ha": "right"} if slanted else {}
+        axes.set_xticks(range(len(curves.categories)), curves.categories, **options)  # type: ignore[arg-type]
+    elif 0 < 15 * points["x"].min() < points["x"].max():
+        plot.log_x(axes, most_ticks)
+    else:
+        axes.locator_params(axis="x", nbins=most_ticks, integer=bool((points["x"] % 1 == 0).all()))
+
+
+def _x_text(curves: Curves, x: float) -> str:
+    return curves.categories[int(x)] if curves.categories else f"{x:.10g}"

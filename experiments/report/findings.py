@@ -1,0 +1,52 @@
+"""Sentences that say what was compared, what was left out, and what the tests can show."""
+
+from forestlab.experiments.report.scores import Scores
+from forestlab.experiments.report.wording import count
+from forestlab.experiments.statistics import ALPHA
+
+NO_SCORES = "No job has a complete set of scores for the ranking metric."
+
+
+def exclusions(scores: Scores) -> list[str]:
+    """Each method and dataset that the ranks and tests leave out, with the reason."""
+    comparison, status, notes = scores.comparison, scores.status, []
+    for method in comparison.excluded_methods:
+        reasons = status[method][status[method] != "ok"].value_counts()
+        why = ", ".join(f"{reason} on {count(n, 'dataset')}" for reason, n in reasons.items())
+        notes.append(f"Left out of ranks and tests: method {method} ({why}).")
+    for dataset in comparison.excluded_datasets:
+        gaps = status.loc[dataset, comparison.methods]
+        gaps = gaps[gaps != "ok"]
+        why = "; ".join(f"{reason}: {', '.join(methods.index)}" for reason, methods in gaps.groupby(gaps))
+        notes.append(f"Left out of ranks and tests: dataset {dataset} ({why}).")
+    return notes
+
+
+def limits(scores: Scores) -> list[str]:
+    """Why there is too little data for a test, if there is."""
+    comparison = scores.comparison
+    n, k = len(comparison.datasets), len(comparison.methods)
+    if k < 2:
+        return ["Ranks and tests need two methods with results on the same datasets."]
+    if n < 2:
+        return ["Tests across datasets need two or more; the folds of one dataset are not independent samples."]
+    if n < comparison.datasets_needed:
+        return [
+            f"Too few datasets for pairwise tests: {count(k, 'method')} need at least {comparison.datasets_needed} "
+            f"before any pair can differ significantly, and there are {n}. That none does is no sign of equality."
+        ]
+    return []
+
+
+def omnibus(scores: Scores) -> list[str]:
+    """The Friedman test's verdict. For two methods the pairwise test says it all."""
+    comparison = scores.comparison
+    if len(comparison.methods) < 3 or len(comparison.datasets) < 2:
+        return []
+    test = comparison.friedman
+    statistic = f"F({test.df[0]}, {test.df[1]}) = {test.f:.2f}"
+    if test.f == float("inf"):
+        statistic = "every dataset ranks the methods alike"
+    p = f"p = {test.p:.2g}" if test.p > 1e-300 else "p < 1e-300"
+    verdict = "Mean ranks differ" if test.p < ALPHA else "Mean ranks are not shown to differ"
+    return [f"{verdict} (Friedman test with the Iman–Davenport correction: {statistic}, {p})."]

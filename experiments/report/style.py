@@ -1,0 +1,48 @@
+"""How each variant is drawn, in every figure."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+from zlib import crc32
+
+# Paul Tol's muted scheme and black, which stay distinct under colour blindness. Markers repeat at another period.
+COLOURS = ("#332288", "#CC6677", "#117733", "#88CCEE", "#882255", "#999933", "#44AA99", "#AA4499", "#000000", "#DDCC77")
+MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<", "p", ">", "h")
+# What tells the settings of one variant apart.
+SETTINGS = (("-", "full"), ((0, (4, 1.5)), "none"), (":", "left"), ("-.", "bottom"), ((0, (8, 2)), "right"))
+# Variants that papers show together keep these places, whatever else a report holds.
+RESERVED = (
+    *("breiman", "bernoulli", "extra_trees", "bagging", "multinomial", "biau12", "denil", "breiman_rc"),
+    *("sklearn_rf", "cart"),
+)
+
+Style = dict[str, Any]
+
+
+class Palette:
+    """A colour and marker for each variant. They follow from its name, unless another variant here has that pair."""
+
+    def __init__(self, variants: Iterable[str]) -> None:
+        self.places = {name: place for place, name in enumerate(RESERVED)}
+        free = len(COLOURS) * len(MARKERS) - len(RESERVED)
+        for name in sorted(set(variants) - set(RESERVED)):
+            place = len(RESERVED) + crc32(name.encode()) % free
+            while place in self.places.values():
+                place += 1
+            self.places[name] = place
+
+    def styles(self, variants: dict[str, str]) -> dict[str, Style]:
+        """Arguments of `Axes.plot` for each label, given its variant."""
+        seen: Counter[str] = Counter()
+        styles = {}
+        for label, variant in variants.items():
+            place, (dashes, fill) = self.places[variant], SETTINGS[seen[variant] % len(SETTINGS)]
+            colour, marker = COLOURS[place % len(COLOURS)], MARKERS[place % len(MARKERS)]
+            styles[label] = {"color": colour, "marker": marker, "linestyle": dashes, "fillstyle": fill}
+            seen[variant] += 1
+        return styles
+
+
+def point(style: Style) -> Style:
+    """The style without its line."""
+    return style | {"linestyle": "none"}
