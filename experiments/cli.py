@@ -1,0 +1,79 @@
+"""The `forestlab` command. Each subcommand imports what it needs, so that none pays for another."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from forestlab.core.errors import InputError, unknown
+
+
+def main(argv: list[str] | None = None) -> int:
+    """Run a subcommand and return the exit status."""
+    command, *arguments = (sys.argv[1:] if argv is None else argv) or ["--help"]
+    try:
+        if command in ("-h", "--help"):
+            print("usage: forestlab COMMAND [ARGUMENTS]\n")
+            print("\n".join(f"  {name:8}{function.__doc__}" for name, function in COMMANDS.items()))
+        elif command in COMMANDS:
+            COMMANDS[command](arguments)
+        else:
+            raise unknown("command", command, COMMANDS)
+    except (InputError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("\nInterrupted." + " The same command resumes the sweep." * (command == "run"), file=sys.stderr)
+        return 130
+    return 0
+
+
+def _run(arguments: list[str]) -> None:
+    """Sweep variants over datasets and write the report."""
+    from forestlab.experiments.sweep.workers import start_server
+
+    start_server()
+    from forestlab.experiments.sweep.app import run
+
+    run(arguments)
+
+
+def _report(arguments: list[str]) -> None:
+    """Write the report of one or more result folders."""
+    parser = argparse.ArgumentParser("forestlab report", description=_report.__doc__)
+    parser.add_argument("folders", nargs="+", type=Path)
+    parser.add_argument("--out", type=Path, help="where to write it (default: report/ in the first folder)")
+    parser.add_argument("--metric", help="what to rank by (default: one for each task)")
+    options = parser.parse_intermixed_args(arguments)
+    from forestlab.experiments.report import write_report
+    from forestlab.experiments.results import load_results
+
+    out = options.out or options.folders[0] / "report"
+    print(f"Report: {write_report(load_results(*options.folders), out, options.metric)}")
+
+
+def _list(arguments: list[str]) -> None:
+    """List the variants, datasets and studies."""
+    from forestlab.experiments.listing import LISTS
+
+    parser = argparse.ArgumentParser("forestlab list", description=_list.__doc__)
+    parser.add_argument("kind", nargs="?", choices=LISTS)
+    kind = parser.parse_args(arguments).kind
+    for name in [kind] if kind else LISTS:
+        LISTS[name]()
+
+
+def _fetch(arguments: list[str]) -> None:
+    """Fill the OpenML cache, so that a sweep needs no network."""
+    from forestlab.experiments.sweep.fetch import fetch
+
+    fetch(arguments)
+
+
+def _speed(arguments: list[str]) -> None:
+    """Time the core beside other libraries."""
+    from forestlab.experiments import speed
+
+    speed.main(arguments)
+
+
+COMMANDS = {"run": _run, "report": _report, "list": _list, "fetch": _fetch, "speed": _speed}

@@ -1,0 +1,51 @@
+defaults:
+  - _self_
+  - variant: breiman
+  - protocol: auto
+  - curve: none
+  - tune: none
+  - study: quick
+  - override hydra/sweeper: resume
+  - override hydra/launcher: pool
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+# Each of these, and each group above but the study, can be swept.
+dataset: null  # a file, a name, openml:ID, openml:NAME or task:ID
+target: null  # the column to predict; a file's last by default
+task: null  # classification or regression; inferred by default
+seed: 0  # of the folds and of the models
+
+# These hold for the whole sweep.
+suite: null  # uci, highdim, regression, cc18 or an OpenML suite's id
+include: []  # Python and YAML files that define variants
+out: outputs/${hydra:runtime.choices.study}
+timeout: null  # seconds for one job, without compilation
+threads: 1  # for each job
+workers: null  # jobs at a time; cores / threads by default
+keep_predictions: false
+report: true
+metric: null  # of the report
+openml_server: null
+
+hydra:
+  mode: MULTIRUN
+  output_subdir: null
+  job:
+    name: forestlab
+    chdir: false
+  sweep:
+    dir: ${out}
+    subdir: .
+  help:
+    app_name: forestlab run
+    template: |
+      Sweep variants over datasets, store every fold and write the report.
+
+        forestlab run variant=breiman,bernoulli dataset=wdbc,my.csv variant.n_estimators=100,500 out=outputs/mine
+
+      == Groups (group=option) ==
+      $APP_CONFIG_GROUPS
+      == Options (key=value) ==
+      $CONFIG
+      --cfg job shows a job's configuration; --hydra-help lists Hydra's other flags.

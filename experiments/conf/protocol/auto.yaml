@@ -1,0 +1,4 @@
+# An OpenML task's official splits. For other data, or if either number is given, cross-validation (10 folds, once).
+name: auto
+folds: null
+repeats: null

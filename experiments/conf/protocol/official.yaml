@@ -1,0 +1,2 @@
+# The splits of an OpenML task; other data is refused.
+name: official

@@ -1,0 +1,113 @@
+"""Fit, time and score one estimator on one split."""
+
+import contextlib
+import json
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone
+
+from forestlab.experiments.dataset import Split
+from forestlab.experiments.evaluation.curves import Curve
+from forestlab.experiments.evaluation.estimators import pickled_size, predicts_by_tree_count, prepared
+from forestlab.experiments.evaluation.problem import Problem
+from forestlab.experiments.evaluation.protocols import shuffled
+from forestlab.experiments.evaluation.timing import stopwatch, timed
+from forestlab.experiments.evaluation.tuning import Tuning
+from forestlab.experiments.metrics import scores
+
+WARM_UP_ROWS = 60
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One result row's own columns, and the predictions behind them."""
+
+    columns: dict[str, Any]
+    predicted: np.ndarray
+    probabilities: np.ndarray | None
+
+
+@dataclass(frozen=True)
+class Evaluator:
+    """One variant setting on one problem. A split's outcome does not depend on which splits ran before it."""
+
+    estimator: BaseEstimator
+    problem: Problem
+    curve: Curve
+    counts: list[int]
+    tuning: Tuning
+    space: dict[str, list[Any]]
+    seed: int
+    threads: int
+
+    def warm_up(self, split: Split) -> None:
+        """Pay for compilation and lazy imports on a few rows. A failure here says nothing about the real fit."""
+        rows = shuffled(split.train, self.problem.classes, [self.seed])[:WARM_UP_ROWS]
+        with contextlib.suppress(Exception), warnings.catch_warnings(action="ignore"):
+            model = prepared(self.estimator, self.seed, self.threads, self.problem.labels)
+            if "n_estimators" in model.get_params():
+                model.set_params(n_estimators=2)
+            model.fit(self.problem.features(rows), self.problem.y[rows]).predict(self.problem.features(rows))
+
+    def outcomes(self, split: Split) -> list[Outcome]:
+        """One outcome, or one for each point of the curve."""
+        entropy = [self.seed, split.repeat, split.fold]
+        seed = int(np.random.SeedSequence(entropy).generate_state(1)[0] >> 1)
+        estimator = prepared(self.estimator, seed, self.threads, self.problem.labels)
+        if self.curve.name == "train_size":
+            order = shuffled(split.train, self.problem.classes, entropy)
+            return [self._test(*self._fit(estimator, np.sort(order[:n]), seed), split, n) for n in self.counts]
+        if self.curve.name == "n_trees":
+            return list(self._by_tree_count(estimator, split, seed))
+        return [self._test(*self._fit(estimator, split.train, seed), split, np.nan)]
+
+    def _by_tree_count(self, estimator: BaseEstimator, split: Split, seed: int) -> Iterator[Outcome]:
+        *smaller, largest = self.counts
+        model, fitted = self._fit(estimator.set_params(n_estimators=largest), split.train, seed)
+        if smaller and predicts_by_tree_count(model):
+            X = self.problem.features(split.test)
+            soft = self.problem.gives_probabilities(model)
+            stages = model.staged_predict_proba(X, smaller) if soft else [None] * len(smaller)
+            untimed = {name: fitted[name] for name in ("n_train", "tuned")}
+            for count, predicted, probabilities in zip(smaller, model.staged_predict(X, smaller), stages, strict=True):
+                yield self._score(model, untimed | {"curve_x": count}, split, predicted, probabilities)
+        else:
+            for count in smaller:
+                refitted = self._fit(clone(estimator).set_params(n_estimators=count), split.train, seed)
+                yield self._test(*refitted, split, count)
+        yield self._test(model, fitted, split, largest)
+
+    def _fit(self, estimator: BaseEstimator, rows: np.ndarray, seed: int) -> tuple[BaseEstimator, dict[str, Any]]:
+        best: dict[str, Any] = {}
+        tune_seconds = np.nan
+        if self.space:
+            best, tune_seconds, _ = stopwatch(lambda: self.tuning.best(estimator, self.space, self.problem, rows, seed))
+            estimator = clone(estimator).set_params(**best)
+        X, y = self.problem.features(rows), self.problem.y[rows]
+        fresh = [clone(estimator), clone(estimator)]  # a second, retimed fit must not continue the first
+        model, seconds = timed(lambda: fresh.pop(0).fit(X, y))
+        tuned = json.dumps(best, sort_keys=True)
+        return model, {"n_train": len(rows), "fit_seconds": seconds, "tune_seconds": tune_seconds, "tuned": tuned}
+
+    def _test(self, model: BaseEstimator, fitted: dict[str, Any], split: Split, curve_x: float) -> Outcome:
+        X = self.problem.features(split.test)
+        predicted, seconds = timed(lambda: model.predict(X))
+        probabilities = model.predict_proba(X) if self.problem.gives_probabilities(model) else None
+        costs = {"predict_seconds": seconds, "model_bytes": pickled_size(model)}
+        columns = fitted | costs | {"n_nodes": getattr(model, "n_nodes_", np.nan), "curve_x": curve_x}
+        return self._score(model, columns, split, predicted, probabilities)
+
+    def _score(
+        self, model: BaseEstimator, columns: dict[str, Any], split: Split, predicted: Any, probabilities: Any
+    ) -> Outcome:
+        truth = self.problem.y[split.test]
+        predicted = self.problem.predictions(predicted, len(truth))
+        if probabilities is not None:
+            probabilities = self.problem.probabilities(model, probabilities)
+        values = {name: metric(truth, predicted, probabilities) for name, metric in scores(self.problem.task).items()}
+        place = {"repeat": split.repeat, "fold": split.fold, "n_test": len(truth)}
+        return Outcome(columns | place | values, predicted, probabilities)

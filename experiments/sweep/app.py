@@ -1,0 +1,60 @@
+"""The Hydra application behind `forestlab run`."""
+
+import os
+import shlex
+import sys
+from pathlib import Path
+from types import ModuleType
+from unittest import mock
+
+import hydra
+from hydra.core.plugins import Plugins
+from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException
+
+from forestlab.core.errors import InputError, unknown
+from forestlab.experiments.sweep.arguments import for_hydra
+from forestlab.experiments.sweep.execute import execute
+from forestlab.experiments.sweep.launcher import PoolLauncher
+from forestlab.experiments.sweep.options import offer_variants
+from forestlab.experiments.sweep.sweeper import ResumeSweeper
+
+CONF = Path(__file__).parent.parent / "conf"
+PLUGINS = "hydra_plugins.forestlab"
+
+
+def run(arguments: list[str]) -> None:
+    """Run a sweep, or whatever else Hydra's flags ask for."""
+    argv = ["forestlab run", *for_hydra([argument for argument in arguments if argument not in ("-m", "--multirun")])]
+    offer_variants()
+    _register_plugin(PoolLauncher)
+    _register_plugin(ResumeSweeper, command=shlex.join(["forestlab", "run", *arguments]))
+    # Hydra reads sys.argv, and prints errors with their tracebacks unless it is told to raise them.
+    with mock.patch.object(sys, "argv", argv), mock.patch.dict(os.environ, HYDRA_FULL_ERROR="1"):
+        try:
+            hydra.main(str(CONF), "config", version_base="1.3")(execute)()
+        except (HydraException, OmegaConfBaseException) as error:
+            raise _plain(error) from error
+
+
+def _register_plugin(plugin: type, **attributes: str) -> None:
+    """Hydra takes plugins only from inside `hydra_plugins`. A real package there would load in every Hydra app."""
+    module = sys.modules.setdefault(PLUGINS, ModuleType(PLUGINS))
+    alias = type(plugin.__name__, (plugin,), {"__module__": PLUGINS, **attributes})
+    setattr(module, plugin.__name__, alias)
+    Plugins.instance().register(alias)
+
+
+def _plain(error: Exception) -> InputError:
+    """Hydra's error in one sentence."""
+    cause = error.__cause__
+    if isinstance(error, MissingConfigException) and error.missing_cfg_file:
+        group, _, option = error.missing_cfg_file.rpartition("/")
+        return unknown(group or "configuration", option, error.options or [])
+    if isinstance(cause, ConfigAttributeError | ConfigKeyError) and cause.parent_node is not None:
+        prefix = str(cause.full_key).removesuffix(str(cause.key))
+        siblings = [*cause.parent_node, *([] if prefix else ["study"])]
+        return unknown("option", cause.full_key, [f"{prefix}{key}" for key in siblings])
+    if isinstance(error, OverrideParseException):
+        return InputError(f"Cannot read {error.override.lstrip('+')!r} as key=value: {str(error).splitlines()[0]}")
+    return InputError(" ".join(str(text).strip() for text in (error, cause or "")).strip())

@@ -1,0 +1,64 @@
+"""Command-line arguments, translated for Hydra so that paths and column names need no quoting."""
+
+import os
+import re
+from pathlib import Path
+
+from hydra.core.override_parser.types import Quote, QuotedString
+
+from forestlab.experiments.sweep.methods import include
+
+METHOD_FILES = (".py", ".yaml", ".yml")
+OPEN_GROUPS = ("variant.", "tune.space.")
+HYDRA_SYNTAX = re.compile(r"null|'.*'|\".*\"|\[.*\]|(glob|choice|sort|shuffle)\(.*\)")
+
+
+def for_hydra(arguments: list[str]) -> list[str]:
+    """Quote users' text, and replace files that define methods by the names they register."""
+    files: list[str] = []
+    translated = []
+    for argument in arguments:
+        key, equals, value = argument.partition("=")
+        if key == "include":
+            files += split_names(value.removeprefix("[").removesuffix("]"))
+        elif key == "variant" and any(name.endswith(METHOD_FILES) for name in split_names(value)):
+            files += [name for name in split_names(value) if name.endswith(METHOD_FILES)]
+            groups = [include(name) if name.endswith(METHOD_FILES) else [name] for name in split_names(value)]
+            translated.append(f"variant={','.join(quoted(name) for group in groups for name in group)}")
+        elif not equals or (HYDRA_SYNTAX.fullmatch(value) and not _exists(value)):
+            translated.append(open_key(argument))
+        elif key in ("dataset", "target"):
+            translated.append(f"{key}={','.join(map(quoted, split_names(value)))}")
+        elif key in ("out", "openml_server"):
+            translated.append(f"{key}={quoted(str(Path(value).expanduser()) if key == 'out' else value)}")
+        else:
+            translated.append(open_key(argument))
+    for file in files:
+        include(file)
+    paths = ",".join(quoted(str(Path(file).expanduser().resolve())) for file in files)
+    return ([f"include=[{paths}]"] if files else []) + translated
+
+
+def split_names(text: str) -> list[str]:
+    """Split at commas, except those inside the path of an existing file."""
+    parts, names = text.split(","), []
+    while parts:
+        size = next((n for n in range(len(parts), 1, -1) if _exists(",".join(parts[:n]))), 1)
+        names.append(",".join(parts[:size]))
+        del parts[:size]
+    return names
+
+
+def quoted(text: str) -> str:
+    """An override value that means exactly this text."""
+    literal = re.sub(r"(\\*)\$\{", lambda match: match[1] * 2 + r"\${", text)
+    return QuotedString(literal, Quote.single).with_quotes()
+
+
+def open_key(argument: str) -> str:
+    """Let an override add a key to a group whose keys are estimator parameters; the plan checks those."""
+    return f"++{argument}" if argument.startswith(OPEN_GROUPS) else argument
+
+
+def _exists(path: str) -> bool:
+    return os.path.isfile(os.path.expanduser(path))  # noqa: PTH111, PTH113  (pathlib raises on a name that is too long)

@@ -1,0 +1,139 @@
+"""A job: one variant setting on one dataset, with all its splits."""
+
+import functools
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from forestlab.core.errors import InputError
+from forestlab.experiments.data import load_dataset
+from forestlab.experiments.dataset import Dataset, Split
+from forestlab.experiments.evaluation import evaluator
+from forestlab.experiments.evaluation.checks import require_integer
+from forestlab.experiments.evaluation.curves import Curve
+from forestlab.experiments.evaluation.protocols import Protocol
+from forestlab.experiments.evaluation.tuning import Tuning
+from forestlab.experiments.sweep.fingerprint import digest, fingerprint, remember_loaded, spelled_out
+from forestlab.variants import describe, make
+
+Config = dict[str, Any]
+
+remember_loaded()
+
+
+@dataclass(frozen=True)
+class Job:
+    """A checked configuration. `columns` are those that all its result rows share."""
+
+    columns: dict[str, Any]
+    libraries: dict[str, str]
+    estimator: BaseEstimator | None
+    space: dict[str, list[Any]]
+    counts: list[int]
+    skip_reason: str
+
+
+def variant_params(config: Config) -> dict[str, Any]:
+    """The parameters that the user set."""
+    return {param: value for param, value in sorted(config["variant"].items()) if param != "name"}
+
+
+def job_dataset(config: Config) -> Dataset:
+    return _load(*(None if config[key] is None else str(config[key]) for key in ("dataset", "target", "task")))
+
+
+@functools.lru_cache(maxsize=1)  # jobs come dataset by dataset
+def _load(name: str, target: str | None, task: str | None) -> Dataset:
+    return load_dataset(name, target=target, task=task)
+
+
+def forget_dataset() -> None:
+    _load.cache_clear()
+
+
+def job_splits(config: Config, dataset: Dataset) -> list[Split]:
+    require_integer("seed", config["seed"], least=0)
+    return Protocol(**config["protocol"]).settled(dataset).splits(dataset, config["seed"])
+
+
+def describe_job(config: Config, dataset: Dataset, splits: list[Split]) -> Job:
+    """Check a configuration and work out its identity.
+
+    `job` names what was asked for. `key` names one way of answering it, by everything that the scores depend on.
+    """
+    variant, params = describe(config["variant"]["name"]), variant_params(config)
+    curve, tuning = Curve(**config["curve"]), Tuning(**config["tune"])
+    tuning.check(dataset.task)
+    counts = curve.counts(splits)
+    estimator = _estimator(variant.name, dataset.task, params) if dataset.task in variant.estimators else None
+    modules = {evaluator.__name__}
+    resolved = json.dumps(spelled_out(estimator, modules), sort_keys=True)
+    code, libraries = fingerprint(modules)
+    protocol = Protocol(**config["protocol"]).settled(dataset)
+    asked = {
+        "variant": variant.name,
+        "params": json.dumps(params),
+        "dataset": dataset.name,
+        "task": dataset.task,
+        "target": str(dataset.y.name),
+        "protocol": ", ".join(filter(None, map(str, (protocol, curve, tuning)))),
+        "seed": config["seed"],
+    }
+    answer = {
+        "resolved_params": resolved,
+        "data_hash": dataset.content_hash,
+        "splits_hash": _hash(splits),
+        "code": code,
+    }
+    notes = {
+        "job": digest([asked, _origin(str(config["dataset"]))]),
+        "key": digest([asked, answer]),
+        "job_rows": len(splits) * max(1, len(counts)),
+        "setting": ", ".join(f"{param}={value}" for param, value in params.items()),
+        "family": variant.family,
+        "fidelity": variant.fidelity,
+        "citation": variant.citation,
+        "source": dataset.source,
+        "openml_id": dataset.openml_id,
+        "n_rows": dataset.X.shape[0],
+        "n_features": dataset.X.shape[1],
+        "curve": curve.name if counts else "",
+    }
+    space = {} if estimator is None else tuning.searched(estimator, params)
+    return Job(asked | answer | notes, libraries, estimator, space, counts, _obstacle(estimator, dataset.task, curve))
+
+
+def _estimator(variant: str, task: str, params: dict[str, Any]) -> BaseEstimator:
+    estimator = make(variant, task, **params)
+    if hasattr(estimator, "_parameter_constraints"):
+        try:
+            estimator._validate_params()
+        except ValueError as error:
+            raise InputError(f"{variant}: {error}") from error
+    return estimator
+
+
+def _obstacle(estimator: BaseEstimator | None, task: str, curve: Curve) -> str:
+    if estimator is None:
+        return f"It cannot do {task}."
+    if curve.name == "n_trees" and "n_estimators" not in estimator.get_params():
+        return "It has no n_estimators, so no curve over tree count."
+    return ""
+
+
+def _origin(name: str) -> str:
+    """What tells apart two datasets that report the same name."""
+    return str(Path(name).resolve()) if Path(name).is_file() else name
+
+
+def _hash(splits: list[Split]) -> str:
+    stream = hashlib.sha256()
+    for split in splits:
+        for part in ([split.repeat, split.fold, len(split.train), len(split.test)], split.train, split.test):
+            stream.update(np.asarray(part, dtype="<u4").tobytes())
+    return stream.hexdigest()[:20]

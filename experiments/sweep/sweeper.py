@@ -1,0 +1,133 @@
+"""`hydra/sweeper=resume`: a grid sweep that runs only what is missing and records every failure."""
+
+import functools
+import signal
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from hydra.core.hydra_config import HydraConfig
+from hydra.core.plugins import Plugins
+from hydra.core.utils import JobReturn, JobStatus
+from hydra.plugins.sweeper import Sweeper
+from hydra.types import HydraContext, TaskFunction
+from omegaconf import DictConfig
+from pebble import ProcessExpired
+
+from forestlab.experiments.results import complete_keys, current_keys, finished_rows, load_results, settle
+from forestlab.experiments.store import Store
+from forestlab.experiments.sweep import execute
+from forestlab.experiments.sweep.arguments import quoted
+from forestlab.experiments.sweep.composer import Composer
+from forestlab.experiments.sweep.grid import expand
+from forestlab.experiments.sweep.launcher import PoolLauncher
+from forestlab.experiments.sweep.options import apply_options
+from forestlab.experiments.sweep.plan import Planned, plan
+from forestlab.experiments.sweep.workers import isolated
+
+
+class ResumeSweeper(Sweeper):
+    """`params` holds a study's swept values, as in Hydra's basic sweeper."""
+
+    command = ""  # as typed, for the results' provenance
+
+    def __init__(self, params: dict[str, Any]) -> None:
+        self.params = params
+
+    def setup(self, *, hydra_context: HydraContext, task_function: TaskFunction, config: DictConfig) -> None:
+        HydraConfig.instance().set_config(config)
+        self.master, self.out = config, Path(config.out)
+        self.store = Store(self.out, _set_aside)
+        self.composer = Composer(hydra_context, config)
+        if not config.hydra.launcher._target_.endswith(PoolLauncher.__name__):
+            task_function = functools.partial(isolated, task_function)
+        self.runner = Plugins.instance().instantiate_launcher(hydra_context, task_function, config)
+        if isinstance(self.runner, PoolLauncher):
+            self.runner.composer = self.composer
+
+    def sweep(self, arguments: list[str]) -> None:
+        apply_options(self.master)
+        jobs = plan(expand(self.params, arguments, self.master, self.composer), self.composer)
+        for item in jobs:
+            item.config["planned"] = {"key": item.job.columns["key"], "command": self.command}
+        self.store.results.mkdir(parents=True, exist_ok=True)
+        pending = self._pending(jobs)
+        print(f"{len(jobs)} jobs, {len(pending)} to run. Results go to {self.out}.", flush=True)
+        if pending:
+            self._launch(pending)
+        self._conclude(jobs)
+
+    def _pending(self, jobs: list[Planned]) -> list[Planned]:
+        """The jobs with work left. What is known of the others is stored."""
+        rows = self.store.read().to_pandas()
+        done = complete_keys(execute.usable_rows(rows, self.master.keep_predictions))
+        current, pending = current_keys(rows), []
+        for item in jobs:
+            job, key = item.job.columns["job"], item.job.columns["key"]
+            if key not in done and not item.job.skip_reason:
+                pending.append(item)
+            elif current.get(job) == key:
+                continue
+            elif item.job.skip_reason:
+                self.store.write([execute.stop_row(item.job, item.config, "skipped", item.job.skip_reason)])
+            else:  # an edit was undone, or a file moved: a fresh copy makes the old rows the newest again
+                self.store.write(finished_rows(rows[rows.key == key]).assign(job=job).pipe(_records))
+        return pending
+
+    def _launch(self, jobs: list[Planned]) -> None:
+        stamps = [[f"+planned.{name}={quoted(text)}" for name, text in item.config["planned"].items()] for item in jobs]
+        batch = [item.overrides + stamp for item, stamp in zip(jobs, stamps, strict=True)]
+        for item, result in zip(jobs, self.runner.launch(batch, initial_job_idx=0), strict=True):
+            if result.status is not JobStatus.COMPLETED:
+                self.store.write([_death_row(item, result)])
+
+    def _conclude(self, jobs: list[Planned]) -> None:
+        """Write the report, list the jobs that did not finish and exit with an error if any should have."""
+        rows = settle(self.store.read(item.job.columns["key"] for item in jobs).to_pandas())
+        stopped = rows[rows.status != "ok"].sort_values(["status", "variant", "dataset", "setting"], ascending=False)
+        try:
+            if self.master.report and len(stopped) < len(rows):
+                from forestlab.experiments.report import write_report
+
+                print(f"Report: {write_report(load_results(self.out), self.out / 'report', self.master.metric)}")
+        finally:
+            _list_stopped(stopped, len(jobs))
+        if (stopped.status != "skipped").any():
+            raise SystemExit(1)
+
+
+def _records(rows: pd.DataFrame) -> list[Any]:
+    return rows.astype(object).where(rows.notna(), None).to_dict("records")
+
+
+def _death_row(item: Planned, result: JobReturn) -> dict[str, Any]:
+    """The row of a job that could not record its own end."""
+    error = result._return_value
+    if not isinstance(error, ProcessExpired):
+        return execute.error_row(item.job, item.config, error)
+    if error.exitcode == -signal.SIGALRM:
+        return execute.stop_row(
+            item.job, item.config, "timeout", f"It passed timeout={item.config['timeout']} seconds."
+        )
+    cause = f"exited with status {error.exitcode}"
+    if error.exitcode < 0:
+        cause = f"was killed by {signal.Signals(-error.exitcode).name}"
+    hint = ", as happens when memory runs out" if error.exitcode == -signal.SIGKILL else ""
+    return execute.stop_row(item.job, item.config, "failed", f"Its process {cause}{hint}.")
+
+
+def _list_stopped(stopped: pd.DataFrame, total: int) -> None:
+    sys.stdout.flush()
+    for row in stopped.itertuples():
+        setting = f" ({row.setting})" if row.setting else ""
+        print(f"{row.status}: {row.variant}{setting} on {row.dataset}: {row.error}", file=sys.stderr)
+    if len(stopped):
+        counts = ", ".join(f"{count} {status}" for status, count in Counter(stopped.status).items())
+        print(f"Of {total} jobs: {counts}. Running the sweep again retries them.", file=sys.stderr)
+
+
+def _set_aside(path: Path) -> None:
+    print(f"{path} is damaged. It is set aside, and its folds will be recomputed.", file=sys.stderr)
+    path.rename(path.with_suffix(".damaged"))

@@ -1,0 +1,50 @@
+"""scikit-learn's AdaBoost over shallow trees."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
+
+from forestlab.variants.baseline.base import Baseline
+from forestlab.variants.registry import register
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class _AdaBoost(Baseline):
+    n_estimators: int = 50
+    learning_rate: float = 1.0
+    max_depth: int | None = 1
+    categories: str = "onehot"
+    random_state: Any = None
+    options: dict[str, Any] | None = None
+
+    def _library_estimator(self, categorical: list[int]) -> BaseEstimator:
+        from sklearn.ensemble import AdaBoostClassifier, AdaBoostRegressor
+        from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+        settings = self._settings()
+        depth = settings.pop("max_depth")
+        if is_classifier(self):
+            return AdaBoostClassifier(DecisionTreeClassifier(max_depth=depth), **settings)
+        return AdaBoostRegressor(DecisionTreeRegressor(max_depth=depth), **settings)
+
+
+class AdaBoostClassifier(ClassifierMixin, _AdaBoost):
+    """SAMME over stumps, with scikit-learn's defaults."""
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class AdaBoostRegressor(RegressorMixin, _AdaBoost):
+    """AdaBoost.R2 over trees of depth 3, with scikit-learn's defaults."""
+
+    max_depth: int | None = 3
+
+
+register(
+    "adaboost",
+    classifier=AdaBoostClassifier,
+    regressor=AdaBoostRegressor,
+    family="baseline",
+    citation="Freund and Schapire (1997), as implemented in scikit-learn",
+    fidelity="checked",
+)

@@ -1,0 +1,67 @@
+"""Categories, gaps and sparse matrices in the form that another library's estimator takes."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_array, get_tags
+
+
+class Encoder:
+    """Learns its codes and fill values from the training rows alone.
+
+    Categories are numbered in sorted order, or given a column each. One that is unseen, or not among a column's
+    `max_categories` most frequent, counts as missing.
+    """
+
+    def __init__(self, X: Any, one_hot: bool, max_categories: int | None = None) -> None:
+        columns = enumerate(X.dtypes) if isinstance(X, pd.DataFrame) else ()
+        self.levels = {j: _levels(X.iloc[:, j], max_categories) for j, dtype in columns if dtype.kind == "O"}
+        self.one_hot = one_hot
+        self.keep_sparse = False
+        self.fill: np.ndarray | None = None
+
+    def numbers(self, X: Any) -> Any:
+        """A float matrix with NaN for what is missing."""
+        if self.levels:
+            X = pd.DataFrame(X).copy(deep=False)
+            for j, levels in self.levels.items():
+                codes = levels.get_indexer(X.iloc[:, j].astype(str))
+                X.isetitem(j, np.where(codes < 0, np.nan, codes))
+        X = check_array(X, accept_sparse="csr", dtype=np.float64, ensure_all_finite="allow-nan", input_name="X")
+        if not (self.one_hot and self.levels):
+            return X
+        blocks = [X[:, [j]] == np.arange(len(levels)) for j, levels in self.levels.items()]
+        return np.hstack([np.delete(X, list(self.levels), axis=1), *blocks])
+
+    def suit(self, estimator: BaseEstimator, numbers: Any) -> None:
+        """Plan to densify, and to fill gaps with the training medians, where the estimator needs it."""
+        accepts = get_tags(estimator).input_tags
+        self.keep_sparse = sparse.issparse(numbers) and accepts.sparse and not np.isnan(numbers.data).any()
+        if not accepts.allow_nan:
+            self.fill = np.zeros(numbers.shape[1]) if self.keep_sparse else _medians(_dense(numbers))
+
+    def shaped(self, numbers: Any) -> Any:
+        """The matrix in the form used in training: some libraries read an absent cell as missing, not as zero."""
+        if self.keep_sparse:
+            matrix = sparse.csr_matrix(numbers)
+            if not np.isnan(matrix.data).any():
+                return sparse.csr_matrix((matrix.data, matrix.indices, matrix.indptr), matrix.shape)  # 32-bit indices
+        numbers = _dense(numbers)
+        return numbers if self.fill is None else np.where(np.isnan(numbers), self.fill, numbers)
+
+
+def _levels(column: pd.Series, most: int | None) -> pd.Index:
+    counts = column.astype(str).value_counts().sort_index()
+    kept = counts.sort_values(ascending=False, kind="stable").index[:most]
+    return kept.sort_values(key=lambda labels: labels.str.casefold())
+
+
+def _dense(numbers: Any) -> np.ndarray:
+    return numbers.toarray() if sparse.issparse(numbers) else numbers
+
+
+def _medians(numbers: np.ndarray) -> np.ndarray:
+    return np.nanmedian(np.where(np.isnan(numbers).all(axis=0), 0, numbers), axis=0)
