@@ -47,6 +47,8 @@ class Arff:
     def __init__(self, text: Iterable[str]) -> None:
         self._lines = _content(text)
         self.attributes = list(_read_header(self._lines))
+        if not self.attributes:
+            raise InputError("The file declares no attributes.")
         self.names = [attribute.name for attribute in self.attributes]
 
     def read(self, options: Options) -> Table:

@@ -72,10 +72,10 @@ def _as_values(y: pd.Series) -> pd.Series:
 
 def _dense_features(frame: pd.DataFrame) -> pd.DataFrame:
     """Plain integers keep their type, which makes images eight times smaller; other numbers become float64."""
-    X = frame.copy(deep=False)
-    for j, dtype in enumerate(frame.dtypes):
-        if not (isinstance(dtype, np.dtype) and (dtype.kind in "iu" or dtype == np.float64)):
-            X.isetitem(j, as_column(frame.iloc[:, j]))
+    integers = [name for name, dtype in frame.dtypes.items() if isinstance(dtype, np.dtype) and dtype.kind in "iu"]
+    floats = frame.select_dtypes(np.floating).astype(np.float64)  # together, as there may be thousands
+    others = (as_column(column) for _, column in frame.drop(columns=[*integers, *floats]).items())
+    X = pd.concat([frame[integers], floats, *others], axis=1)[frame.columns]
     infinite = np.isinf(X.select_dtypes(np.float64))
     if infinite.to_numpy().any():
         name = infinite.any().idxmax()

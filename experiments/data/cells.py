@@ -45,9 +45,11 @@ class CellReader:
         if verbatim:
             return _categorical(*_distinct(words))
         present = _blank(words, MISSING_NUMBER) if own is None else words
-        if self.marks == {"."} or (not self.marks and self.assume_point):
-            with suppress(pa.ArrowInvalid):
+        with suppress(pa.ArrowInvalid):  # the fast way, for plain numbers whose decimal mark is known
+            if self.marks == {"."} or (not self.marks and self.assume_point):
                 return present.cast(pa.float64()).to_numpy()
+            if self.marks == {","} and not pc.any(pc.match_substring(present, ".")).as_py():
+                return pc.replace_substring(present, ",", ".").cast(pa.float64()).to_numpy()
         values, codes = _distinct(present)
         if (numbers := self._numbers(name, values, codes)) is not None:
             return np.append(numbers, np.nan)[codes]

@@ -29,7 +29,7 @@ def _find_separator(text: TextIO) -> str:
     if widths[best][1] <= widths[best].total() / 2:
         return best
     spaced = _widths(text, " ")
-    return " " if len(spaced) == 1 or widths[best].keys() <= {1} else best
+    return " " if spaced[1] < spaced.total() / 2 and (len(spaced) == 1 or widths[best].keys() <= {1}) else best
 
 
 def _widths(text: TextIO, separator: str) -> Counter[int]:

@@ -24,13 +24,13 @@ def _choose_sheet(book: CalamineWorkbook, name: str | None) -> CalamineSheet:
     if name is not None:
         if name not in book.sheet_names:
             raise unknown("sheet", name, book.sheet_names)
-        return book.get_sheet_by_name(name)
+        return book.get_sheet_by_name(name, load_merged_cells=False)
     visible = (sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible)
-    sheets = [book.get_sheet_by_name(name) for name in visible]
+    sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in visible]
     tables = [sheet for sheet in sheets if sheet.height > 2 and sheet.width > 1]  # a sheet of remarks is smaller
     if len(tables) > 1:
         raise Ambiguous("More than one sheet has a table.", " or ".join(f'sheet = "{sheet.name}"' for sheet in tables))
-    return tables[0] if tables else book.get_sheet_by_index(0)
+    return tables[0] if tables else book.get_sheet_by_index(0, load_merged_cells=False)
 
 
 def _text(cell: object) -> str:

@@ -9,12 +9,13 @@ from contextlib import contextmanager
 from functools import partialmethod
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from textwrap import shorten
 from typing import Any
 from unittest.mock import patch
 
 import openml
 import requests
-from openml.exceptions import OpenMLHashException, OpenMLServerError, OpenMLServerException
+from openml.exceptions import OpenMLHashException, OpenMLServerException
 
 from forestlab.core.errors import InputError
 from forestlab.experiments.data.settings import openml_server, openml_timeout
@@ -83,7 +84,8 @@ def _client(wanted: str) -> Iterator[None]:
     a timeout, and would wait for a silent server for ever.
     """
     server, seconds = openml_server(), openml_timeout()
-    request = partialmethod(requests.Session.request, timeout=(min(seconds, CONNECT_SECONDS), seconds))
+    timeout = (min(seconds, CONNECT_SECONDS), seconds)
+    request = partialmethod(requests.Session.request, timeout=timeout, hooks={"response": _check_status})
     with (
         _LOCK,
         TemporaryDirectory() as folder,
@@ -108,6 +110,12 @@ def _client(wanted: str) -> Iterator[None]:
             raise InputError(f"Could not get {wanted} from {server}: {cause}.") from None
 
 
+def _check_status(response: requests.Response, **_: Any) -> None:
+    """The client understands OpenML's own errors, which have status 412, but not a gateway's page."""
+    if response.status_code != requests.codes.precondition_failed:
+        response.raise_for_status()
+
+
 def _cause(error: BaseException) -> str:
     if isinstance(error, OpenMLServerException):
         return f"{error.message.removesuffix(' - None')} (OpenML error {error.code})"
@@ -121,6 +129,6 @@ def _cause(error: BaseException) -> str:
         while error.__context__:
             error = error.__context__
         return f"the server cannot be reached ({error})"
-    if isinstance(error, OpenMLServerError) and (status := re.search(r"Status code: (\d+)", str(error))):
-        return f"the server answered with HTTP {status[1]}"
-    return f"the reply could not be read ({type(error).__name__}: {str(error).partition(chr(10))[0][:200]})"
+    if isinstance(error, requests.HTTPError) and error.response is not None:
+        return f"the server answered with HTTP {error.response.status_code}"
+    return f"the reply could not be read ({shorten(repr(error), 200)})"

@@ -1,9 +1,7 @@
 """OpenML's datasets, tasks and suites, from the cache where it has them."""
 
 import io
-import json
 import re
-from collections.abc import Callable
 from dataclasses import replace
 from importlib import import_module
 from types import ModuleType
@@ -13,9 +11,8 @@ import numpy as np
 
 from forestlab.core.errors import InputError
 from forestlab.experiments.data.arff import Arff
-from forestlab.experiments.data.cache import Members, cached
+from forestlab.experiments.data.cache import cached
 from forestlab.experiments.data.options import Options
-from forestlab.experiments.data.settings import openml_cache
 from forestlab.experiments.data.table import Table
 from forestlab.experiments.dataset import Split
 
@@ -27,16 +24,16 @@ def dataset_id(name: str) -> int:
         return int(name)
     if not re.fullmatch(r"\w[\w.(),-]*", name):
         raise InputError("Give an OpenML dataset's id or name, as in openml:31 or openml:credit-g.")
-    return _entry(f"name-{name}", lambda: (_client().download_dataset_id(name), b""))[0]
+    return cached(f"name-{name}", lambda: (_client().download_dataset_id(name), b""))[0]
 
 
 def suite_tasks(suite_id: int) -> list[int]:
-    return _entry(f"suite-{suite_id}", lambda: (_client().download_suite(suite_id), b""))[0]
+    return cached(f"suite-{suite_id}", lambda: (_client().download_suite(suite_id), b""))[0]
 
 
 def read_dataset(dataset_id: int, target: str | None, *, last_is_target: bool = False) -> Table:
     """`last_is_target` takes the last column where OpenML names no target."""
-    facts, content = _entry(f"dataset-{dataset_id}", lambda: _client().download_dataset(dataset_id))
+    facts, content = cached(f"dataset-{dataset_id}", lambda: _client().download_dataset(dataset_id))
     arff = Arff(io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig"))
     targets = _listed_columns([facts["target"] or ""], arff.names)
     if target is None and len(targets) != 1 and not last_is_target:
@@ -51,7 +48,7 @@ def read_dataset(dataset_id: int, target: str | None, *, last_is_target: bool = 
 
 
 def read_task(task_id: int, target: str | None) -> Table:
-    facts, content = _entry(f"task-{task_id}", lambda: _download_task(task_id))
+    facts, content = cached(f"task-{task_id}", lambda: _download_task(task_id))
     if target is not None and target.casefold() != facts["target"].casefold():
         raise InputError(f"This task predicts {facts['target']!r}. For {target!r}, use openml:{facts['dataset']}.")
     table = read_dataset(facts["dataset"], facts["target"])
@@ -86,17 +83,6 @@ def _listed_columns(entries: list[str], names: list[str]) -> list[str]:
     """An entry of OpenML's metadata is a column's name, or several joined by commas and perhaps quoted."""
     pieces = {piece.strip(" '\"").casefold() for entry in entries if entry not in names for piece in entry.split(",")}
     return [name for name in names if name in entries or name.casefold() in pieces]
-
-
-def _entry(key: str, download: Callable[[], tuple[Any, bytes]]) -> tuple[Any, bytes]:
-    """Facts that JSON can hold, and the content of a file."""
-
-    def members() -> Members:
-        facts, content = download()
-        return {"facts.json": json.dumps(facts).encode(), "content": content}
-
-    entry = cached(openml_cache() / f"{key}.zip", members)
-    return json.loads(entry["facts.json"]), entry["content"]
 
 
 def _client() -> ModuleType:
