@@ -57,7 +57,9 @@ class CellReader:
             return dates.array.take(codes, allow_fill=True)
         self._refuse_stray_text(name, values, codes)
         if present.null_count > words.null_count:
-            self.notes.append(f"{words.filter(present.is_null()).drop_null()[0]} is a category of {name!r}, not a gap")
+            word = words.filter(present.is_null()).drop_null()[0].as_py()
+            if word.lower() != "none":
+                self.notes.append(f"{word!r} is a category of {name!r}, not a gap")
         return self._categories(name, *_distinct(words))
 
     def _numbers(self, name: str, values: pa.Array, codes: np.ndarray) -> np.ndarray | None:
@@ -73,7 +75,7 @@ class CellReader:
 
     def _dates(self, name: str, values: pa.Array, codes: np.ndarray) -> pd.DatetimeIndex | None:
         texts, own = values.to_pylist(), self.options.date_format
-        date_like = _share(matches(values, DATE_LIKE), codes) > 0.5
+        date_like = _mostly(matches(values, DATE_LIKE), codes)
         if not (date_like or own):
             return None
         readings = date_readings(texts, own)
@@ -91,7 +93,8 @@ class CellReader:
         like = matches(values, NUMBER_LIKE)
         bad = min((~matches(values, pattern) for pattern in NUMBER.values()), key=np.sum)
         measured = like.sum() > MAX_CODES or (like & matches(values, r"[.,]\d")).any()
-        if _share(like, codes) > 0.5 and (measured or _share(bad, codes) < RARE):
+        stray = _count(bad, codes) < min(MAX_CODES, RARE * len(codes))
+        if _mostly(like, codes) and (measured or stray):
             problem = f"{self._cell(name, values, codes, bad)} is not a plain number, in a column of numbers."
             text = values[bad.argmax()].as_py()
             marker = "" if any(map(str.isdigit, text)) else f"missing = [{_quoted(text)}] or "
@@ -142,8 +145,12 @@ def _categorical(values: pa.Array, codes: np.ndarray) -> pd.Categorical:
     return pd.Categorical(_labels(values)).take(codes, allow_fill=True)
 
 
-def _share(marked: np.ndarray, codes: np.ndarray) -> float:
-    return float(marked[codes[codes >= 0]].mean())
+def _count(marked: np.ndarray, codes: np.ndarray) -> int:
+    return int(marked[codes[codes >= 0]].sum())
+
+
+def _mostly(marked: np.ndarray, codes: np.ndarray) -> bool:
+    return _count(marked, codes) > _count(~marked, codes)
 
 
 def _is_one_word(word: str, spellings: list[str]) -> bool:

@@ -55,7 +55,8 @@ def _holds_names(rows: list[list[str]]) -> bool | None:
         below = [cell for row in body if row != first and j < len(row) and (cell := row[j].strip()) not in GAPS]
         if top in GAPS or not below:
             continue
-        if sum(bool(NUMERIC.fullmatch(cell)) for cell in below) > len(below) / 2:
+        numeric = sum(bool(NUMERIC.fullmatch(cell)) for cell in below) > len(below) / 2
+        if numeric and (NUMERIC.fullmatch(top) or top not in below):
             above_numbers.append(top)
         elif len(set(below)) <= len(below) / 2 or top in below:
             recurs.append(top in below)

@@ -56,7 +56,7 @@ def test_na_and_none_are_words_among_words_and_gaps_among_numbers(read):
     assert dataset.X["region"].tolist()[:2] == ["NA", "EU"]
     assert dataset.X.isna().to_dict("list") == {"region": [False, False, True, True], "x": [False, True, False, True]}
     assert dataset.y.tolist() == ["None", "Mild", "None", "Mild"]
-    assert "NA is a category of 'region'" in summarize(dataset)
+    assert "'NA' is a category of 'region'" in summarize(dataset)
 
 
 def test_missing_markers_can_be_named(read):
@@ -134,6 +134,14 @@ def test_a_table_of_words_is_read_with_or_without_a_header(read):
     body = "red,big,u\nred,small,v\nblue,big,u\nblue,small,v\nred,big,v\n"
     assert read(body).content_hash == read("colour,size,y\n" + body).content_hash
     assert len(read(body).y) == 5
+
+
+def test_a_word_that_recurs_among_numbers_is_no_header(read):
+    assert len(read("unknown,7,u\n<100,8,v\n<100,9,u\n<100,5,v\nunknown,6,u\n").y) == 5
+
+
+def test_one_stray_word_among_ratings_is_refused(refusal):
+    assert "line 42, 'x' is not a plain number" in refusal("a,y\n" + "1,u\n2,v\n" * 20 + "x,u\n")
 
 
 def test_another_encoding_can_be_named(read):
