@@ -83,10 +83,11 @@ def _tests(scores: Scores, styles: dict[str, Style]) -> list[Part]:
     if len(comparison.datasets) < 2:
         return [Part("Tests", [*notes, pair_tables.fold_test_table(scores)])]
     diagram = pair_plots.critical_difference_plot(scores, styles)
+    bayes: list[Item] = [pair_plots.bayes_plot(scores), pair_tables.bayes_table(scores)]
     return [
         Part("Tests", [*notes, diagram, pair_tables.wilcoxon_table(scores)]),
         Part("Wins", [pair_tables.win_table(scores), pair_tables.significant_win_table(scores)]),
-        Part("Practical equality", [pair_plots.bayes_plot(scores), pair_tables.bayes_table(scores)]),
+        Part("Practical equality", [*findings.bayes_limits(scores), *bayes]),
     ]
 
 

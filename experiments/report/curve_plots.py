@@ -1,5 +1,6 @@
 """Figures and a table for a set of curves."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -7,79 +8,78 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from forestlab.experiments.report import plot
-from forestlab.experiments.report.curves import Curves
+from forestlab.experiments.report.curves import Average, Curves
 from forestlab.experiments.report.plot import Plot
 from forestlab.experiments.report.score_tables import number
 from forestlab.experiments.report.style import SETTINGS, Palette, Style
 from forestlab.experiments.report.table import Table
-from forestlab.experiments.report.wording import count
-from forestlab.experiments.statistics.comparison import complete_part
 
 LINES, PANELS = 10, 12  # the most that one figure holds
 
 
 def curve_plots(curves: Curves, palette: Palette, most_panels: int) -> Iterator[Plot]:
-    """The average over datasets, then a panel for each dataset, unless that takes over `most_panels`."""
-    bundles = [palette.styles(bundle) for bundle in _bundles(curves.variants)]
-    datasets = [name for name in curves.scores.section.datasets if name in set(curves.points["dataset"])]
-    average, n = _average(curves)
-    averaged = n > 1 and average["x"].nunique() > 1
+    """The average over datasets, then a panel for each dataset unless that takes over `most_panels`."""
+    bundles = [palette.styles(bundle) for bundle in _bundles(curves.variants, palette)]
+    drawn = set(curves.points["dataset"])
+    datasets = [name for name in curves.scores.section.datasets if name in drawn]
+    pages = np.array_split(np.array(datasets, dtype=object), math.ceil(len(datasets) / PANELS))
     for i, styles in enumerate(bundles):
         name = curves.name + (f"_set{i + 1}" if len(bundles) > 1 else "")
-        if averaged and average["line"].isin(styles).any():
-            yield _average_plot(curves, average, n, styles, name)
-        if not averaged or len(datasets) * len(bundles) <= most_panels:
-            pages = np.array_split(np.array(datasets, dtype=object), -(-len(datasets) // PANELS))
+        if curves.average and curves.average.points["line"].isin(styles).any():
+            yield _average_plot(curves, curves.average, styles, name)
+        if not curves.average or len(datasets) * len(bundles) <= most_panels:
             for j, page in enumerate(pages):
                 yield _dataset_plot(curves, list(page), styles, f"{name}_datasets{j + 1 if len(pages) > 1 else ''}")
 
 
 def curve_table(curves: Curves) -> Table:
-    """The average on the page, where there is one, and every dataset's points in the CSV."""
-    average, n = _average(curves)
-    wide = average.pivot(index="line", columns="x", values="mean")
-    wide = wide.loc[[line for line in curves.variants if line in wide.index]]
-    cells = wide.map(number if curves.scores.relative else lambda value: f"{value:.3f}".replace("nan", "–"))
-    cells = cells.rename(columns=lambda x: _x_text(curves, x)).rename_axis("Method")
+    """The average, or failing that each dataset's means. The CSV always has every dataset's points."""
     data = curves.points.rename(columns={"line": "method"})
     if curves.categories:
         data["x"] = [curves.categories[x] for x in data["x"]]
-    caption = f"{_average_label(curves, n)}; columns: {curves.x_label}. The CSV has every point of every dataset."
+    if curves.average:
+        points, x_label, description = curves.average
+        wide = points.pivot(index="line", columns="x", values="mean")
+        wide = wide.loc[[line for line in curves.variants if line in wide.index]].rename_axis("Method")
+        wide = wide.rename(columns=lambda x: _x_text(curves, x))
+        caption = f"{description}. Columns: {x_label}. The CSV has every point of every dataset."
+    else:
+        wide = curves.points.pivot(index=["dataset", "x"], columns="line", values="mean")[list(curves.variants)]
+        wide.index = pd.Index(
+            [f"{name}, {_x_text(curves, x)}" for name, x in wide.index], name=f"Dataset, {curves.x_label}"
+        )
+        caption = f"{curves.scores.label}, mean over folds."
+    cells = wide.map(number if curves.scores.relative else lambda value: f"{value:.3f}".replace("nan", "–"))
     return Table(curves.name, curves.title, caption, cells, data)
 
 
-def _bundles(variants: dict[str, str]) -> list[dict[str, str]]:
-    """The lines in sets that one figure can tell apart."""
-    bundles: list[dict[str, str]] = [{}]
+def _bundles(variants: dict[str, str], palette: Palette) -> list[dict[str, str]]:
+    """The lines in sets that one figure can tell apart. Where they must be divided, colours are too."""
+    colours = {line: style["color"] for line, style in palette.styles(variants).items()}
+
+    def fits(line: str, bundle: dict[str, str]) -> bool:
+        clash = any(colours[other] == colours[line] and variants[other] != variants[line] for other in bundle)
+        full = len(bundle) == LINES or list(bundle.values()).count(variants[line]) == len(SETTINGS)
+        return not full and not (clash and len(variants) > LINES)
+
+    bundles: list[dict[str, str]] = []
     for line, variant in variants.items():
-        if len(bundles[-1]) == LINES or list(bundles[-1].values()).count(variant) == len(SETTINGS):
+        if not any(fits(line, bundle) for bundle in bundles):
             bundles.append({})
-        bundles[-1][line] = variant
+        next(bundle for bundle in bundles if fits(line, bundle))[line] = variant
     return bundles
 
 
-def _average(curves: Curves) -> tuple[pd.DataFrame, int]:
-    """Points averaged over one set of datasets, and their number. A geometric mean gives units no weight."""
-    table = complete_part(curves.points.pivot(index="dataset", columns=["line", "x"], values="mean"))
-    with np.errstate(divide="ignore"):
-        mean = np.exp(np.log(table).mean()) if curves.scores.relative else table.mean()
-    return mean.rename("mean").reset_index(), len(table)
-
-
-def _average_label(curves: Curves, n: int) -> str:
-    return f"{curves.scores.label}, {'geometric ' * curves.scores.relative}mean over {count(n, 'dataset')}"
-
-
-def _average_plot(curves: Curves, average: pd.DataFrame, n: int, styles: dict[str, Style], name: str) -> Plot:
+def _average_plot(curves: Curves, average: Average, styles: dict[str, Style], name: str) -> Plot:
     figure = plot.canvas(plot.WIDTH, 3.1)
     axes = figure.subplots()
-    others = average[~average["line"].isin(styles)]
+    others = average.points[~average.points["line"].isin(styles)]
     for _, line in others.groupby("line"):
         axes.plot(line["x"], line["mean"], color="#dddddd", linewidth=0.7)
-    _draw(axes, curves, average, styles, most_ticks=9)
-    axes.set(xlabel=curves.x_label, ylabel=curves.scores.label)
+    _draw(axes, curves, average.points, styles, most_ticks=9)
+    axes.set(xlabel=average.x_label, ylabel=average.description)
     plot.add_legend(figure, styles)
-    caption = f"{_average_label(curves, n)}." + (" The other methods are grey." if len(others) else "")
+    caption = f"{average.description}." + (" The other methods are grey." if len(others) else "")
     return plot.render(figure, name, curves.title, caption)
 
 
@@ -119,4 +119,6 @@ def _draw(axes: Axes, curves: Curves, points: pd.DataFrame, styles: dict[str, St
 
 
 def _x_text(curves: Curves, x: float) -> str:
-    return curves.categories[int(x)] if curves.categories else f"{x:.10g}"
+    if curves.categories:
+        return curves.categories[int(x)]
+    return f"{x:.2g}" if curves.sizes and x < 1 else f"{x:.10g}"

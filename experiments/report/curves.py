@@ -3,14 +3,24 @@
 import json
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from forestlab.experiments.report.scores import Scores
 from forestlab.experiments.report.sections import describe, distinct, value_order
+from forestlab.experiments.report.wording import count
+from forestlab.experiments.statistics.comparison import complete_part
 
-AXES = {"train_size": ("Learning curves", "Training size"), "n_trees": ("Tree-count curves", "Trees")}
+AXES = {"train_size": ("Learning curves", "Training rows"), "n_trees": ("Tree-count curves", "Trees")}
+
+
+class Average(NamedTuple):
+    points: pd.DataFrame  # line, x, mean
+    x_label: str
+    description: str
 
 
 @dataclass(frozen=True)
@@ -22,6 +32,25 @@ class Curves:
     points: pd.DataFrame  # dataset, line, x, mean, sd, folds
     variants: dict[str, str]  # of each line, in the order of the legend
     categories: tuple[str, ...] = ()  # for values that are not numbers; x is then a place in this list
+    sizes: bool = False  # x counts rows, so each dataset may have values of its own
+
+    @cached_property
+    def average(self) -> Average | None:
+        """Every point averaged over the same datasets, if several share two values of x."""
+        points, x_label = self.points, self.x_label
+        if self.sizes and (shares := _as_shares(points)) is not None:
+            points, x_label = shares, f"{x_label}, as a share of each dataset's most"
+        coverage = points.groupby("x")["dataset"].transform("nunique")
+        points = points[2 * coverage > points["dataset"].nunique()]
+        table = complete_part(points.pivot(index="dataset", columns=["line", "x"], values="mean"))
+        if len(table) < 2 or len(table.columns.unique("x")) < 2:
+            return None
+        relative = self.scores.relative  # a geometric mean gives a dataset's units no weight
+        if relative and (table <= 0).any(axis=None):
+            return None
+        mean = np.exp(np.log(table).mean()) if relative else table.mean()
+        description = f"{self.scores.label}, {'geometric ' * relative}mean over {count(len(table), 'dataset')}"
+        return Average(mean.rename("mean").reset_index(), x_label, description)
 
 
 def protocol_curves(scores: Scores) -> list[Curves]:
@@ -35,7 +64,7 @@ def protocol_curves(scores: Scores) -> list[Curves]:
         points = points[points["folds"] == points.groupby(["dataset", "x"])["folds"].transform("max")]
         variants = scores.section.methods["variant"]
         lines = variants[variants.index.isin(points["line"])].to_dict()
-        found.append(Curves(f"{scores.key}_{kind}", *AXES[kind], scores, points, lines))
+        found.append(Curves(f"{scores.key}_{kind}", *AXES[kind], scores, points, lines, sizes=kind == "train_size"))
     return found
 
 
@@ -46,6 +75,16 @@ def parameter_curves(scores: Scores) -> list[Curves]:
     names = sorted({name for setting in params.values() for name in setting})
     candidates = [_parameter_curves(scores, name, params) for name in names]
     return [curves for curves in candidates if curves is not None]
+
+
+def _as_shares(points: pd.DataFrame) -> pd.DataFrame | None:
+    """Sizes as shares of each dataset's largest, if they differ between datasets but are the same shares of each."""
+    sizes = points.groupby("dataset")["x"]
+    step, largest = sizes.rank(method="dense"), sizes.transform("max")
+    share = (points["x"] / largest)[largest == largest.max()].groupby(step).first()
+    shares = step.map(share)
+    agree = ((shares * largest - points["x"]).abs() <= 2).all()  # sizes are rounded to whole rows
+    return points.assign(x=shares) if agree and largest.nunique() > 1 else None
 
 
 def _parameter_curves(scores: Scores, name: str, params: dict[str, dict[str, Any]]) -> Curves | None:

@@ -5,6 +5,7 @@ from forestlab.experiments.report.wording import count
 from forestlab.experiments.statistics import ALPHA
 
 NO_SCORES = "No job has a complete set of scores for the ranking metric."
+FEW = 10  # below this many datasets, methods that rest on large samples are too sure
 
 
 def exclusions(scores: Scores) -> list[str]:
@@ -38,6 +39,13 @@ def limits(scores: Scores) -> list[str]:
     return []
 
 
+def bayes_limits(scores: Scores) -> list[str]:
+    """The test's prior weighs half a dataset, so a handful that agree already give probabilities near 1."""
+    if (n := len(scores.comparison.datasets)) >= FEW:
+        return []
+    return [f"These probabilities rest on only {n} datasets, and overstate how sure one can be about other data."]
+
+
 def omnibus(scores: Scores) -> list[str]:
     """The Friedman test's verdict. For two methods the pairwise test says it all."""
     comparison = scores.comparison
@@ -49,4 +57,5 @@ def omnibus(scores: Scores) -> list[str]:
         statistic = "every dataset ranks the methods alike"
     p = f"p = {test.p:.2g}" if test.p > 1e-300 else "p < 1e-300"
     verdict = "Mean ranks differ" if test.p < ALPHA else "Mean ranks are not shown to differ"
-    return [f"{verdict} (Friedman test with the Iman–Davenport correction: {statistic}, {p})."]
+    rough = ", a rough value with so few datasets" * (len(comparison.datasets) < FEW and test.f < float("inf"))
+    return [f"{verdict} (Friedman test with the Iman–Davenport correction: {statistic}, {p}{rough})."]

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from forestlab.experiments.report import plot
+from forestlab.experiments.report.findings import FEW
 from forestlab.experiments.report.plot import Plot
 from forestlab.experiments.report.score_tables import number
 from forestlab.experiments.report.scores import Scores
@@ -38,7 +39,7 @@ def leaderboard(scores: Scores, times: Scores | None) -> Table:
         data[f"mean_{scores.metric}"] = comparison.scores.mean()
         cells[scores.label] = comparison.scores.mean().map("{:.3f}".format)
     caption = f"Means over {count(len(comparison.datasets), 'dataset')}; rank 1 is best. {NORMALISED}"
-    caption += ", with a 95% bootstrap interval over datasets." if any(interval) else "."
+    caption += f", with {_intervals(scores)}." if any(interval) else "."
     if times:
         cells["Fit time (s)"] = data["fit_seconds"].map(number)
         caption += f" Fit time is a geometric mean, on {times.machine}."
@@ -46,6 +47,12 @@ def leaderboard(scores: Scores, times: Scores | None) -> Table:
             caption += " A dash: not timed there on every dataset."
     text = pd.DataFrame(cells).rename_axis("Method")
     return Table(f"{scores.key}_leaderboard", f"Leaderboard by {scores.label}", caption, text, data.reset_index())
+
+
+def _intervals(scores: Scores) -> str:
+    return "95% bootstrap intervals" + ", which so few datasets make too narrow" * (
+        len(scores.comparison.datasets) < FEW
+    )
 
 
 def fit_time(scores: Scores, times: Scores | None) -> pd.Series:
@@ -66,7 +73,7 @@ def normalised_plot(scores: Scores, styles: dict[str, Style]) -> Plot:
         axes.plot(mean, row, **point(styles[method]))
     axes.set(xlim=(-0.03, 1.03), xlabel=f"Normalised score ({scores.label})")
     axes.grid(axis="x")
-    caption = f"{NORMALISED}. Means over datasets, with 95% bootstrap intervals."
+    caption = f"{NORMALISED}. Means over datasets, with {_intervals(scores)}."
     return plot.render(figure, f"{scores.key}_normalised", "Normalised score", caption)
 
 

@@ -25,13 +25,16 @@ def critical_difference_plot(scores: Scores, styles: dict[str, Style]) -> Plot:
     lanes = _lanes(groups)
     n_lanes = max(lanes, default=0) + 1
     labels = [f"{method}   {rank:.2f}" for method, rank in ranks.items()]
-    figure = plot.canvas(plot.text_width(labels) + 3.9 + LANE * n_lanes, 0.55 + plot.ROW * len(methods))
+    figure = plot.canvas(plot.text_width(labels) + 3.9 + LANE * n_lanes, 0.7 + plot.ROW * len(methods))
     axes, bars = figure.subplots(1, 2, width_ratios=[3.6, LANE * n_lanes])
     plot.name_rows(axes, labels)
     for row, (method, rank) in enumerate(ranks.items()):
         axes.plot(rank, row, clip_on=False, **point(styles[method]))
     margin = 0.03 * (len(methods) - 1)
-    axes.set(xlim=(1 - margin, len(methods) + margin), xlabel=f"Mean rank by {scores.label} (1 is best)")
+    label = f"Mean rank by {scores.label} (1 is best)"
+    if len(comparison.datasets) < comparison.datasets_needed:  # the figure may be shown without the page's notes
+        label += f"\n{len(comparison.datasets)} datasets are too few for any pair to differ significantly"
+    axes.set(xlim=(1 - margin, len(methods) + margin), xlabel=label)
     ticks = MaxNLocator(8, integer=True).tick_values(1, len(methods))
     axes.set_xticks([1, *(tick for tick in ticks if 1 + 2 * margin < tick <= len(methods))])
     axes.grid()
@@ -53,7 +56,7 @@ def bayes_plot(scores: Scores) -> Plot:
     comparison = scores.comparison
     leader = comparison.methods[0]
     pairs = comparison.pairs[comparison.pairs["a"] == leader]
-    figure, axes = plot.rows_figure(list(pairs["b"]))
+    figure, axes = plot.rows_figure(list(pairs["b"]), 5.2)
     outcomes = {
         f"{leader} is better": ("p_a_better", "#555555"),
         "practically equal": ("p_equal", "#c8c8c8"),

@@ -114,14 +114,13 @@ def add_legend(figure: Figure, styles: dict[str, Style]) -> None:
 
 def plain_log_ticks(axis: Axis, low: float, high: float, most: int = 7) -> None:
     """Label a logarithmic axis with at most `most` plain numbers, however narrow its range."""
-    ticks = np.asarray(ticker.MaxNLocator(min(most, 4) - 1).tick_values(low, high))
     decades = 10.0 ** np.arange(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
-    if high / low > 5:
-        for steps in ((1, 2, 5), (1, 3), (1,)):
-            ticks = np.outer(decades, steps).ravel()
-            if ((low <= ticks) & (ticks <= high)).sum() <= most:
-                break
-    ticks = ticks[(low <= ticks) & (ticks <= high)]
+    options = [np.outer(decades, steps).ravel() for steps in ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))]
+    options = [ticks[(low <= ticks) & (ticks <= high)] for ticks in options]
+    ticks = next((ticks for ticks in options if len(ticks) <= most), options[-1])
+    if len(ticks) < 3 and high / low < 4:
+        even = np.asarray(ticker.MaxNLocator(most).tick_values(low, high))
+        ticks = even[(low <= even) & (even <= high)]
     axis.set_major_locator(ticker.FixedLocator(list(ticks), most))
     axis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
     axis.set_minor_locator(ticker.NullLocator())
@@ -135,7 +134,8 @@ def log_x(axes: Axes, most: int = 7) -> None:
 
 def label_points(axes: Axes, points: dict[str, tuple[float, float]]) -> None:
     """Put each short label on the side of its point that has the most room."""
-    sides = 9 * np.array([(np.cos(angle), np.sin(angle)) for angle in np.linspace(0, 2 * np.pi, 8, endpoint=False)])
+    angles = np.radians([135, 90, 45, 180, 315, 270, 0, 225])  # in order of preference
+    sides = 9 * np.column_stack([np.cos(angles), np.sin(angles)])
     centres = axes.transData.transform(list(points.values())) * 72 / DPI
     taken = list(centres)
     for (label, xy), centre in zip(points.items(), centres, strict=True):

@@ -33,10 +33,10 @@ def method_table(section: Section) -> Table:
 
 
 def dataset_table(section: Section) -> Table:
-    columns = ["n_rows", "n_features", "source", "openml_id", "data_hash"]
+    columns = ["target", "n_rows", "n_features", "source", "openml_id", "data_hash"]
     data = section.rows.groupby("dataset")[columns].first().loc[section.datasets].convert_dtypes().reset_index()
     shown = data.assign(data_hash=data["data_hash"].str[:8])
-    shown.columns = ["dataset", "rows", "features", "source", "OpenML id", "hash"]
+    shown.columns = ["dataset", "target", "rows", "features", "source", "OpenML id", "hash"]
     return _prose(f"{section.key}_datasets", "Datasets", "The hash covers a dataset's values.", shown, data)
 
 

@@ -43,7 +43,8 @@ def _panels(scores: Scores, mean: pd.DataFrame, styles: dict[str, Style]) -> tup
             plot.name_rows(axes, methods)
         else:
             axes.set(yticks=[], ylim=panels[0].get_ylim())
-        _value_axis(axes, is_log, most=3)
+        axes.hlines(range(len(methods)), 0, 1, "#f0f0f0", zorder=0, transform=axes.get_yaxis_transform())
+        _value_axis(axes, is_log, most=4 if is_log else 3)
     figure.supxlabel(scores.label, fontsize="medium", x=0.5 + plot.text_width(methods) / figure.get_figwidth() / 2)
     return figure, "Mean ± sd over folds. Each panel has its own scale."
 
@@ -75,7 +76,8 @@ def _heatmap(scores: Scores, mean: pd.DataFrame) -> tuple[Figure, str]:
         gap, label = mean.div(best, axis=0).mask(mean.eq(best, axis=0), 1.0), f"{scores.label} / the dataset's best"
     else:
         gap, label = mean.sub(best, axis=0).abs(), f"{scores.label}: distance from the dataset's best"
-    values = gap.to_numpy()
+    order = gap.median().sort_values(kind="stable").index
+    mean, values = mean[order], gap[order].to_numpy()
     # One hopeless result must not wash out the differences between all the others.
     top = float(np.quantile(values[np.isfinite(values)], 0.95))
     norm = LogNorm(1, max(top, 1.01)) if scores.relative else Normalize(0, max(top, 0.001))
@@ -93,7 +95,10 @@ def _heatmap(scores: Scores, mean: pd.DataFrame) -> tuple[Figure, str]:
     bar = figure.colorbar(mesh, label=label, extend="max", shrink=min(1, 20 / len(mean)), anchor=(0, 1), aspect=25)
     if scores.relative:
         plot.plain_log_ticks(bar.ax.yaxis, 1, max(top, 1.01))
-    return figure, "Lighter is better. A dot marks each dataset's best mean; grey cells have no result."
+    return (
+        figure,
+        "Lighter is better; methods are ordered by median. A dot marks the best, and grey a missing result.",
+    )
 
 
 def _whiskers(mean: pd.Series, sd: pd.Series, is_log: bool) -> tuple[pd.Series, pd.Series]:

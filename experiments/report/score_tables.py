@@ -17,7 +17,7 @@ GAPS = {
 
 
 def score_table(scores: Scores) -> Table:
-    """Each method's mean ± sd on each dataset."""
+    """Each method's mean ± sd on each dataset, with whichever are more down the side."""
     texts = [_row(means, sds, scores.relative) for means, sds in zip(scores.mean.values, scores.sd.values, strict=True)]
     has_mean = scores.mean.notna()
     cells = pd.DataFrame(texts, scores.mean.index, scores.mean.columns).where(has_mean, scores.status)
@@ -25,7 +25,7 @@ def score_table(scores: Scores) -> Table:
     index = pd.MultiIndex.from_product([cells.index, cells.columns], names=["dataset", "method"])
     data = pd.DataFrame({name: part.to_numpy().ravel() for name, part in parts.items()}, index).reset_index()
     direction = "higher" if scores.higher_is_better else "lower"
-    return Table(
+    table = Table(
         scores.key,
         f"{scores.label}, mean ± sd over folds ({direction} is better)",
         " ".join(filter(None, [legend(scores, "Bold", "Italic"), caveats(scores)])),
@@ -33,6 +33,7 @@ def score_table(scores: Scores) -> Table:
         data,
         scores.marks.where(has_mean, "gap"),
     )
+    return table.transposed() if cells.shape[1] > len(cells) else table
 
 
 def legend(scores: Scores, best: str, tie: str) -> str:

@@ -14,6 +14,7 @@ JOB = ["dataset", "method"]
 TEXT = (
     *("variant", "setting", "params", "family", "fidelity", "citation", "dataset", "task", "data_hash", "source"),
     *("protocol", "curve", "code", "status", "error", "traceback", "versions", "hardware", "command"),
+    *("target", "splits_hash", "resolved_params"),
 )
 
 
@@ -69,7 +70,7 @@ class Section:
 
 def tidy(results: pd.DataFrame) -> pd.DataFrame:
     """The rows in an order of their own, oldest first, without gaps in text and with a `machine` column."""
-    rows = results.assign(**{column: results[column].astype("str").fillna("") for column in TEXT})
+    rows = results.assign(**results.reindex(columns=TEXT).astype("str").fillna(""))
     threads = {n: f"{n:g} thread{'' if n == 1 else 's'}" for n in rows["threads"].dropna().unique()}
     rows["machine"] = rows["hardware"] + ", " + rows["threads"].map(threads).astype("str").fillna("unknown threads")
     rows["curve_x"] = rows["curve_x"].astype(float)
@@ -133,7 +134,7 @@ def _shared_params(rows: pd.DataFrame) -> dict[str, Any]:
 
 
 def _method_labels(rows: pd.DataFrame, shared: dict[str, Any]) -> pd.Series:
-    identity = ["variant", "params", "code"]
+    identity = ["variant", "params", "code", "resolved_params"]
     methods = rows[identity].drop_duplicates().sort_values(identity)
     own = [describe({k: v for k, v in json.loads(p or "{}").items() if k not in shared}) for p in methods["params"]]
     names = methods["variant"] + [f" ({text})" if text else "" for text in own]
@@ -143,9 +144,15 @@ def _method_labels(rows: pd.DataFrame, shared: dict[str, Any]) -> pd.Series:
 
 def _dataset_labels(rows: pd.DataFrame) -> pd.Series:
     """Content identifies a dataset: two names for the same rows must not count twice in a test."""
-    content = rows["data_hash"].where(rows["data_hash"] != "", "unread " + rows["dataset"])
-    names = rows["dataset"].groupby(content).unique().map(lambda aliases: " = ".join(sorted(aliases)))
-    return content.map(distinct(names, "data " + names.index.to_series().str[:6]))
+    content = rows["data_hash"].where(rows["data_hash"] != "", rows["dataset"])
+    by_content = rows.groupby(content)
+    names = by_content["dataset"].unique().map(lambda aliases: " = ".join(sorted(aliases)))
+    targets = "target " + by_content["target"].first()
+    tags = targets.where(~(names + targets).duplicated(keep=False), "data " + names.index.to_series().str[:6])
+    labels = content.map(distinct(names, tags))
+    # Two OpenML tasks can split the same rows differently, and their folds must not be paired.
+    clash = rows.groupby([content, "seed"])["splits_hash"].transform("nunique") > 1
+    return labels.where(~clash, labels + " [splits " + rows["splits_hash"].str[:6] + "]")
 
 
 def distinct(names: pd.Series, tags: pd.Series) -> pd.Series:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -20,6 +20,9 @@ class Table:
     @property
     def header(self) -> list[str]:
         return [str(self.cells.index.name or ""), *map(str, self.cells.columns)]
+
+    def transposed(self) -> "Table":
+        return replace(self, cells=self.cells.T, marks=None if self.marks is None else self.marks.T)
 
     def rows(self) -> Iterator[list[tuple[str, str]]]:
         """Each row as (text, mark) pairs, starting with its name."""

@@ -1,7 +1,5 @@
 """Tables in the terminal."""
 
-from dataclasses import replace
-
 import rich.table
 from rich import box
 from rich.cells import cell_len
@@ -40,14 +38,12 @@ def show(console: Console, table: Table) -> None:
 
 def shortest(table: Table, width: int) -> Table:
     """The table or its transpose, whichever prints in fewer lines."""
-    marks = table.marks.T if table.marks is not None else None
-    turned = replace(table, cells=table.cells.T, marks=marks)
 
     def lines(option: Table) -> int:
         widths = [size + GUTTER for size in _widths(option, _texts(option), width)]
         return len(fit_columns(widths, width + GUTTER)) * (len(option.cells) + 3)
 
-    return min(table, turned, key=lines)
+    return min(table, table.transposed(), key=lines)
 
 
 def _texts(table: Table) -> list[list[Text]]:

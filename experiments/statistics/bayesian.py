@@ -1,6 +1,7 @@
 """The Bayesian signed-rank test (Benavoli et al., ICML 2014)."""
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 PRIOR = 0.5  # weight of the pseudo-dataset on which the two methods are equal
 
@@ -13,7 +14,8 @@ def signed_rank(differences: np.ndarray, rope: float, samples: int = 10_000) -> 
     """
     concentration = np.r_[PRIOR, np.ones(differences.shape[1])]
     weights = np.random.default_rng(0).dirichlet(concentration, samples).astype(np.float32)
-    return np.array([_probabilities(np.r_[0.0, row], rope, weights) for row in differences]).reshape(-1, 3)
+    with threadpool_limits(1, "blas"):  # threads cost more than they save on such small products
+        return np.array([_probabilities(np.r_[0.0, row], rope, weights) for row in differences]).reshape(-1, 3)
 
 
 def _probabilities(differences: np.ndarray, rope: float, weights: np.ndarray) -> np.ndarray:

@@ -85,7 +85,8 @@ class Comparison:
     @property
     def datasets_needed(self) -> int:
         """The fewest datasets on which a method that always wins could differ from another, after Holm."""
-        return int(np.log2(2 * len(self.pairs) / ALPHA)) + 1
+        k = len(self.methods)
+        return int(np.log2(k * (k - 1) / ALPHA)) + 1
 
 
 def complete_part(scores: pd.DataFrame) -> pd.DataFrame:
