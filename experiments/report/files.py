@@ -1,6 +1,5 @@
 """The report's files."""
 
-import json
 from base64 import b64encode
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,19 +12,19 @@ from forestlab.experiments.report.latex import to_latex
 from forestlab.experiments.report.plot import Plot
 from forestlab.experiments.report.table import Table, to_csv, to_markdown
 
-PAGE, MANIFEST = "index.html", ".written.json"
+PAGE, MANIFEST = "index.html", ".written"
 
 
 def write_files(chapters: list[Chapter], summary: str, out: Path) -> Path:
     """Write the report. Files of an earlier report that this one lacks are removed, and all others left alone."""
     files = dict(_attachments(chapters)) | {PAGE: _page(chapters, summary).encode()}
-    earlier = json.loads((out / MANIFEST).read_bytes()) if (out / MANIFEST).exists() else []
+    earlier = (out / MANIFEST).read_text("utf-8", "replace").splitlines() if (out / MANIFEST).exists() else []
     for name, content in files.items():
         _replace(out / name, content)
     for path in [*out.glob("tables/*"), *out.glob("figures/*")]:
         if (name := path.relative_to(out).as_posix()) in earlier and name not in files:
             path.unlink(missing_ok=True)
-    _replace(out / MANIFEST, json.dumps(sorted(files)).encode())
+    _replace(out / MANIFEST, "\n".join(sorted(files)).encode())
     return out / PAGE
 
 

@@ -7,7 +7,7 @@ from functools import cache
 
 from forestlab.experiments.report.table import Table, fit_columns
 
-LINE, PAGE = 78, 40  # the characters and lines that fit an article's page
+LINE, PAGE = 96, 40  # the characters and lines that fit a page with one-inch margins
 STYLE = {"best": r"\textbf{%s}", "tie": r"\textit{%s}"}
 SYMBOLS = {
     **{char: "\\" + char for char in "#$%&_{}"},
@@ -33,7 +33,7 @@ ACCENTED = re.compile("[A-Za-z][\u0300-\u0304\u0306-\u0308\u030a-\u030c\u0327]")
 def to_latex(table: Table) -> str:
     """A `tabular`, or several where one would not fit a page. The caption is a comment, ready to copy."""
     width = 30 if table.prose else 45
-    header = [textwrap.wrap(text, 18) or [""] for text in table.header]
+    header = [_wrap(text, 16) for text in table.header]
     body = [[(_wrap(text, width), mark) for text, mark in row] for row in table.rows()]
     columns = zip(header, *([lines for lines, _ in row] for row in body), strict=True)
     widths = [2 + max(len(line) for lines in column for line in lines) for column in columns]
@@ -63,7 +63,9 @@ def _character(char: str) -> str:
 
 
 def _wrap(text: str, width: int) -> list[str]:
-    return [text] if len(text) <= width else textwrap.wrap(text, width) or [""]
+    if len(text) <= width:
+        return [text]
+    return textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False) or [""]
 
 
 Row = list[tuple[list[str], str]]

@@ -30,7 +30,7 @@ def win_table(scores: Scores) -> Table:
 
 
 def significant_win_table(scores: Scores) -> Table | None:
-    """Wins that the corrected t-test supports; nothing if some dataset has a single fold."""
+    """Wins that the corrected t-test supports; nothing if some dataset has a single split."""
     comparison = scores.comparison
     p = np.array([_fold_tests(scores, dataset) for dataset in comparison.datasets])
     if np.isnan(p).any():
@@ -64,7 +64,7 @@ def bayes_table(scores: Scores) -> Table:
 
 
 def fold_test_table(scores: Scores) -> Table | None:
-    """The tests that remain with one dataset; nothing if it has a single fold."""
+    """The tests that remain with one dataset; nothing if it has a single split."""
     methods, (dataset,) = scores.comparison.methods, scores.comparison.datasets
     first, second = np.triu_indices(len(methods), 1)
     p = _fold_tests(scores, dataset)[first, second]

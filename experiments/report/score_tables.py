@@ -57,6 +57,8 @@ def caveats(scores: Scores) -> str:
         notes.append(f"Means are over the folds that have a value: {', '.join(short)}.")
     if (scores.count == 1).any(axis=None):
         notes.append("A single fold has no sd and allows no test.")
+    elif (scores.section.splits.groupby("dataset").nunique() == 1).any():
+        notes.append("Repeats of one split vary only the models' seeds, which allows no test.")
     return " ".join(notes)
 
 

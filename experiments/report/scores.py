@@ -85,7 +85,8 @@ class Scores:
         """For each dataset, methods × methods of the corrected t-test; NaN where none is possible."""
         sizes = self.section.final.groupby("dataset")[["n_test", "n_train"]].mean()
         ratio = sizes["n_test"] / sizes["n_train"]
-        folds = {dataset: table.to_numpy() for dataset, table in self.folds.groupby("dataset")}
+        splits = self.folds.groupby(["dataset", self.section.splits.reindex(self.folds.index)]).mean()
+        folds = {dataset: table.to_numpy() for dataset, table in splits.groupby("dataset")}
         return {name: corrected_t_test(x[:, :, None] - x[:, None, :], ratio[name]) for name, x in folds.items()}
 
     @cached_property

@@ -63,6 +63,18 @@ class Section:
         return rows[rows["curve_x"].isna() | (rows["curve_x"] == rows.groupby(JOB)["curve_x"].transform("max"))]
 
     @cached_property
+    def splits(self) -> pd.Series:
+        """For each (dataset, seed, repeat, fold), a number shared by the folds that divide the rows alike.
+
+        Repeats of a fixed split, and official splits under several seeds, vary only the models' seeds.
+        """
+        folds = self.final.drop_duplicates(["dataset", *FOLD])
+        drawn = folds["splits_hash"].where(folds["splits_hash"] != "", folds["seed"].astype(str))
+        repeat = folds["repeat"].mask(folds["protocol"].str.contains("fixed split"), 0)
+        numbers = folds.groupby(["dataset", drawn, repeat, "fold"]).ngroup()
+        return numbers.set_axis(pd.MultiIndex.from_frame(folds[["dataset", *FOLD]]))
+
+    @cached_property
     def machines(self) -> list[str]:
         """Each pair of hardware and thread count, the most used first."""
         return list(self.final["machine"].value_counts().sort_index().sort_values(ascending=False, kind="stable").index)

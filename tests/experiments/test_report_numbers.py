@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from forestlab.experiments.evaluation.protocols import Protocol
 from forestlab.experiments.report import findings, pair_tables
 from forestlab.experiments.report.curves import parameter_curves, protocol_curves
 from forestlab.experiments.report.leaderboard import leaderboard, pareto_front
@@ -119,6 +120,20 @@ def test_the_best_and_its_ties_follow_the_corrected_t_test():
         marks = scores.marks.loc[dataset]
         assert (marks[best.name], set(marks.index[marks == "tie"])) == ("best", ties)
     assert set(scores.marks.stack()) == {"best", "tie", ""}
+
+
+def test_repeats_of_a_fixed_split_allow_no_test():
+    protocol = str(Protocol("fixed", repeats=3, test_size=0.25))
+    repeats = {"protocol": protocol, "repeat": [0, 1, 2], "fold": 0}
+    scores = scores_of(job("a", "x", [0.8] * 3, **repeats), job("b", "x", [0.81] * 3, **repeats))
+    assert pair_tables.fold_test_table(scores) is None
+    assert "allows no test" in score_table(scores).caption
+
+
+def test_rerunning_the_same_splits_under_more_seeds_adds_no_evidence():
+    once = sweep("ab", "x", splits_hash="official")
+    again = [once.assign(seed=seed) for seed in range(5)]
+    np.testing.assert_allclose(scores_of(*again).p_values["x"], scores_of(once).p_values["x"])
 
 
 def test_the_lowest_error_is_best():
