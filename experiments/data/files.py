@@ -92,8 +92,10 @@ def _bytes(path: Path) -> bytes:
 def _text(content: bytes, encoding: str | None) -> TextIO:
     from bs4 import UnicodeDammit
 
-    decoded = UnicodeDammit(content, [encoding or "utf-8"], user_encodings=["windows-1252"]).unicode_markup or ""
-    return io.TextIOWrapper(io.BytesIO(decoded.encode()), encoding="utf-8")  # a quarter of StringIO's size
+    decoded = UnicodeDammit(content, [encoding or "utf-8"], user_encodings=["windows-1252"])
+    if decoded.unicode_markup is None or decoded.contains_replacement_characters:
+        raise Ambiguous("The file is not text in a known encoding.", 'encoding = "NAME"')
+    return io.TextIOWrapper(io.BytesIO(decoded.unicode_markup.encode()), "utf-8")  # a quarter of StringIO's size
 
 
 def _read_svmlight(text: TextIO, options: Options) -> Table:

@@ -126,9 +126,8 @@ def _cause(error: BaseException) -> str:
     if isinstance(error, requests.Timeout):
         return "the server did not answer in time"
     if isinstance(error, requests.ConnectionError):
-        while error.__context__:
-            error = error.__context__
-        return f"the server cannot be reached ({error})"
+        reason = getattr(error.args[0], "reason", error)  # urllib3 wraps the system's error twice
+        return f"the server cannot be reached ({reason.__cause__ or reason})"
     if isinstance(error, requests.HTTPError) and error.response is not None:
         return f"the server answered with HTTP {error.response.status_code}"
     return f"the reply could not be read ({shorten(repr(error), 200)})"

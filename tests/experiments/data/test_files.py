@@ -96,6 +96,10 @@ def test_a_file_of_another_format(refusal, name, message):
     assert message in refusal(CLEAN, name)
 
 
+def test_bytes_that_are_not_text_are_refused(refusal):
+    assert "not text in a known encoding" in refusal(bytes(range(256)) * 4)
+
+
 def test_target_and_task(read, refusal):
     dataset = read(CLEAN, target="Income")
     assert (dataset.y.name, dataset.task, dataset.X.columns[-1]) == ("income", "regression", "label")

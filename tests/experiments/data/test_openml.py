@@ -108,6 +108,7 @@ def test_an_outage_and_an_unknown_name(openml_replay):
     message = failure("openml:7")
     assert openml_replay.url in message
     assert "cannot be reached" in message
+    assert "refused" in message
 
 
 @pytest.mark.parametrize(("promised", "cause"), [(None, "checksum is wrong"), (len(DENSE), "cut short")])
