@@ -1,0 +1,130 @@
+"""From what users pass to numbers: validation, and codes for categories."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+from scipy import sparse
+from sklearn.utils.validation import check_array, column_or_1d
+
+from forestlab.core.errors import InputError
+from forestlab.core.table import Matrix
+
+Vocabulary = dict[int, pd.Index]  # the training categories of each categorical column, by position
+
+
+def learn_vocabulary(X: Any, rows: np.ndarray | slice) -> Vocabulary:
+    """The categories in some rows of a DataFrame. They are sorted as text, so how they are stored changes nothing."""
+    if not isinstance(X, pd.DataFrame):
+        return {}
+    columns = {j: X.iloc[rows, j] for j, dtype in enumerate(X.dtypes) if not _is_numeric(dtype)}
+    return {
+        j: pd.Index(sorted(column.dropna().unique(), key=str), dtype=object, tupleize_cols=False)
+        for j, column in columns.items()
+        if _is_categorical(column)
+    }
+
+
+def _is_numeric(dtype: Any) -> bool:
+    return dtype.kind in "biuf"
+
+
+def _is_categorical(column: pd.Series) -> bool:
+    if column.dtype.kind in "Mmc":
+        raise InputError(f"Column {column.name!r} has the type {column.dtype}. Convert it to numbers or categories.")
+    numbers = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
+    return column.dtype != object or types.infer_dtype(column) not in numbers
+
+
+def as_numbers(X: Any, vocabulary: Vocabulary, model: object) -> Matrix:
+    """A dense or CSR matrix without infinities. Categories become their codes; then come missing, and unseen."""
+    names = X.columns if isinstance(X, pd.DataFrame) else None
+    if vocabulary and names is None:
+        X = pd.DataFrame(check_array(X, dtype=object, ensure_all_finite=False, estimator=model))
+    if isinstance(X, pd.DataFrame):
+        X = _frame_as_numbers(X, vocabulary)
+    if not (type(X) is np.ndarray and X.ndim == 2 and X.size and _is_numeric(X.dtype)):  # spare one row the checks
+        X = check_array(X, accept_sparse="csr", ensure_all_finite=False, estimator=model, input_name="X")
+    if X.dtype.kind == "O":
+        X = X.astype(np.float64)
+    if sparse.issparse(X) and not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+    _refuse_infinity(X, names)
+    return X
+
+
+def _frame_as_numbers(X: pd.DataFrame, vocabulary: Vocabulary) -> Matrix:
+    dtypes = set(X.dtypes)
+    if (
+        not vocabulary
+        and dtypes
+        and all(isinstance(dtype, pd.SparseDtype) and dtype.fill_value == 0 for dtype in dtypes)
+    ):
+        return X.sparse.to_coo()
+    if not vocabulary and all(isinstance(dtype, np.dtype) and _is_numeric(dtype) for dtype in dtypes):
+        return X.to_numpy(np.result_type(np.bool_, *dtypes))
+    numbers = np.empty(X.shape, order="F")
+    for j, (name, column) in enumerate(X.items()):
+        try:
+            numbers[:, j] = _codes(column, vocabulary[j]) if j in vocabulary else _floats(column)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"Column {name!r} held numbers in training, but now: {error}") from None
+    return numbers
+
+
+def _floats(column: pd.Series) -> np.ndarray:
+    if column.dtype.kind in "Mmc":
+        raise TypeError(f"it has the type {column.dtype}")
+    return column.to_numpy(np.float64, na_value=np.nan)
+
+
+def _codes(column: pd.Series, known: pd.Index) -> np.ndarray:
+    values = column.array
+    codes, categories = (values.codes, values.categories) if isinstance(values, pd.Categorical) else column.factorize()
+    places = known.get_indexer(categories.astype(object))
+    return np.append(np.where(places < 0, len(known) + 1, places), len(known))[codes]
+
+
+def _refuse_infinity(X: Matrix, names: pd.Index | None) -> None:
+    cells = X.data if sparse.issparse(X) else X
+    if cells.dtype.kind == "f" and np.isinf(cells).any():
+        at = np.nonzero(np.isinf(cells))[-1][0]
+        column = int(X.indices[at] if sparse.issparse(X) else at)
+        name = column if names is None else names[column]
+        raise InputError(f"Column {name!r} of X contains infinity. Use NaN for a missing value.")
+
+
+def as_targets(y: Any, model: object) -> np.ndarray:
+    """A vector without gaps."""
+    if y is None:
+        raise InputError(f"{type(model).__name__} requires y to be passed, but the target y is None.")
+    y = column_or_1d(y, warn=True)
+    if (gaps := np.flatnonzero(pd.isna(y))).size:
+        raise InputError(
+            f"y has {gaps.size} missing values (NaN or None), the first in row {gaps[0]}. Drop those rows."
+        )
+    if y.dtype.kind == "f" and np.isinf(y).any():
+        raise InputError(f"y contains infinity, first in row {np.isinf(y).argmax()}.")
+    return y
+
+
+def as_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
+    if sample_weight is None or np.isscalar(sample_weight):
+        sample_weight = np.full(n_rows, 1.0 if sample_weight is None else sample_weight)
+    weights = check_array(sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
+    if weights.shape != (n_rows,):
+        raise InputError(f"sample_weight has the shape {weights.shape}, but there are {n_rows} rows.")
+    return weights
+
+
+def positive_rows(weights: np.ndarray) -> tuple[np.ndarray | slice, np.ndarray | None]:
+    """The rows that take part, and their weights, or None if those are all alike."""
+    if weights.min() < 0:
+        raise InputError(f"Negative weights are not allowed, but row {weights.argmin()} has {weights.min()}.")
+    if weights.max() == 0:
+        raise InputError("All sample weights are zero: at least one must be positive.")
+    weights = np.ldexp(weights, 1 - np.frexp(weights.max())[1])  # exact, and keeps their squares in range
+    rows = slice(None) if weights.min() > 0 else np.flatnonzero(weights)
+    return rows, None if weights[rows].min() == weights.max() else weights[rows]

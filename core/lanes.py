@@ -1,0 +1,201 @@
+"""Eight numbers at a time: portable LLVM vectors that kernels use like small arrays.
+
+Most loops in a tree run over a handful of rows, too few for automatic vectorisation to pay. Arithmetic and comparison
+operators work lane by lane, and a scalar operand stands for eight copies of itself. Rounding is that of scalar code.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import from_dtype, types
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+LANES = 8
+Lanes = Any  # for annotations
+_INDEX = ir.IntType(32)
+
+
+class LanesType(types.Type):
+    def __init__(self, item: types.Type) -> None:
+        self.item = types.unliteral(item)
+        super().__init__(f"lanes({self.item})")
+
+
+@register_model(LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes: LanesType) -> None:
+        super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.item).get_value_type(), LANES))
+
+
+def _shuffle(builder: Any, vector: Any, picks: list[int]) -> Any:
+    """Lane i takes lane picks[i], or zero where that is LANES."""
+    return builder.shuffle_vector(vector, vector.type(None), ir.VectorType(_INDEX, LANES)(picks))
+
+
+def _as(context: Any, builder: Any, value: Any, given: types.Type, wanted: types.Type) -> Any:
+    if not isinstance(wanted, LanesType):
+        return context.cast(builder, value, given, wanted)
+    if given == wanted:
+        return value
+    scalar = context.cast(builder, value, given, wanted.item)
+    vector = builder.insert_element(context.get_value_type(wanted)(None), scalar, _INDEX(0))
+    return _shuffle(builder, vector, [0] * LANES)
+
+
+def _common(*operands: types.Type) -> Any:
+    return next((operand for operand in operands if isinstance(operand, LanesType)), None)
+
+
+def _define(function: Callable, on_floats: Callable, on_integers: Callable | None, *, compares: bool = False) -> None:
+    """Teach numba a binary operator."""
+
+    def result(a: types.Type, b: types.Type) -> types.Type | None:
+        lanes = _common(a, b)
+        return LanesType(types.boolean) if compares and lanes is not None else lanes
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        lanes = _common(*signature.args)
+        a, b = (_as(context, builder, *operand, lanes) for operand in zip(args, signature.args, strict=True))
+        emit: Any = on_floats if lanes.item == types.float64 else on_integers
+        return emit(builder, a, b)
+
+    type_callable(function)(lambda context: result)
+    for operands in ((LanesType, LanesType), (LanesType, types.Number), (types.Number, LanesType)):
+        lower_builtin(function, *operands)(lower)
+
+
+def _define_comparison(function: Callable, symbol: str) -> None:
+    _define(
+        function,
+        lambda builder, a, b: builder.fcmp_ordered(symbol, a, b),
+        lambda builder, a, b: builder.icmp_signed(symbol, a, b),
+        compares=True,
+    )
+
+
+_define(operator.add, ir.IRBuilder.fadd, ir.IRBuilder.add)
+_define(operator.iadd, ir.IRBuilder.fadd, ir.IRBuilder.add)
+_define(operator.sub, ir.IRBuilder.fsub, ir.IRBuilder.sub)
+_define(operator.mul, ir.IRBuilder.fmul, ir.IRBuilder.mul)
+_define(operator.truediv, ir.IRBuilder.fdiv, None)
+_define_comparison(operator.lt, "<")
+_define_comparison(operator.le, "<=")
+_define_comparison(operator.gt, ">")
+_define_comparison(operator.ge, ">=")
+_define_comparison(operator.eq, "==")
+
+
+@intrinsic
+def load(typing: Any, pointer: Any) -> tuple:
+    """The eight items from `pointer` on."""
+    lanes = LanesType(from_dtype(pointer.target.dtype))
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(builder.bitcast(args[0], context.get_value_type(lanes).as_pointer()), align=1)
+
+    return lanes(pointer), lower
+
+
+@intrinsic
+def store(typing: Any, pointer: Any, value: Any) -> tuple:
+    """Write eight items from `pointer` on."""
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        vector = _as(context, builder, args[1], value, LanesType(from_dtype(pointer.target.dtype)))
+        builder.store(vector, builder.bitcast(args[0], vector.type.as_pointer()), align=1)
+
+    return types.void(pointer, value), lower
+
+
+@intrinsic
+def filled(typing: Any, value: Any) -> tuple:
+    """Eight copies of a number."""
+    lanes = LanesType(value)
+    return lanes(value), lambda context, builder, signature, args: _as(context, builder, args[0], value, lanes)
+
+
+@intrinsic
+def steps(typing: Any) -> tuple:
+    """0.0, 1.0, ..., 7.0."""
+    vector = ir.VectorType(ir.DoubleType(), LANES)([float(i) for i in range(LANES)])
+    return LanesType(types.float64)(), lambda context, builder, signature, args: vector
+
+
+@intrinsic
+def as_floats(typing: Any, integers: Any) -> tuple:
+    wanted = ir.VectorType(ir.DoubleType(), LANES)
+    return LanesType(types.float64)(integers), lambda context, builder, signature, args: builder.sitofp(args[0], wanted)
+
+
+@intrinsic
+def where(typing: Any, mask: Any, a: Any, b: Any) -> tuple:
+    """`a` where the mask holds and `b` elsewhere, without a branch. Works on scalars too."""
+    result = _common(a, b)
+    if result is None:
+        result = LanesType(a) if isinstance(mask, LanesType) else types.unliteral(a)
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        chosen = builder.select(
+            args[0], _as(context, builder, args[1], a, result), _as(context, builder, args[2], b, result)
+        )
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))  # or LLVM may turn it into a branch
+        return chosen
+
+    return result(mask, a, b), lower
+
+
+@intrinsic
+def cumsum(typing: Any, lanes: Any) -> tuple:
+    """Running sums of floats, by doubling blocks: each block's upper half adds the last lane of its lower half."""
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector = args[0]
+        for half in (1, 2, 4):
+            picks = [i // half * half - 1 if i & half else LANES for i in range(LANES)]
+            vector = builder.fadd(vector, _shuffle(builder, vector, picks))
+        return vector
+
+    return lanes(lanes), lower
+
+
+@intrinsic
+def last(typing: Any, lanes: Any) -> tuple:
+    """Eight copies of the last lane."""
+    return lanes(lanes), lambda context, builder, signature, args: _shuffle(builder, args[0], [LANES - 1] * LANES)
+
+
+def _reduction(on_floats: str, on_integers: str) -> Any:
+    def reduce(typing: Any, lanes: Any) -> tuple:
+        floats = lanes.item == types.float64
+
+        def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            vector = args[0]
+            for half in (4, 2, 1):
+                other = _shuffle(builder, vector, [i ^ half for i in range(LANES)])
+                vector = _combine(builder, on_floats if floats else on_integers, floats, vector, other)
+            return context.cast(builder, builder.extract_element(vector, _INDEX(0)), lanes.item, signature.return_type)
+
+        return (types.float64 if floats else types.int64)(lanes), lower
+
+    return intrinsic(reduce)
+
+
+def _combine(builder: Any, how: str, floats: bool, a: Any, b: Any) -> Any:
+    if how in "<>":
+        return builder.select((builder.fcmp_ordered if floats else builder.icmp_signed)(how, a, b), a, b)
+    return getattr(builder, how)(a, b)
+
+
+largest = _reduction(">", ">")
+smallest = _reduction("<", "<")
+total = _reduction("fadd", "add")
+
+
+@intrinsic
+def count_true(typing: Any, mask: Any) -> tuple:
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.zext(builder.ctpop(builder.bitcast(args[0], ir.IntType(LANES))), ir.IntType(64))
+
+    return types.int64(mask), lower

@@ -1,0 +1,60 @@
+"""The parts that a variant chooses. The other two, criterion and vote, are parameters of every estimator."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+from scipy import sparse
+
+from forestlab.core.compiler import Kernel
+from forestlab.core.sampling import Rows
+from forestlab.core.table import Matrix
+
+
+@dataclass(frozen=True)
+class Training:
+    """The rows with positive weight, as numbers. Classes and categories are codes from 0."""
+
+    X: Matrix
+    y: np.ndarray
+    weights: np.ndarray | None
+    n_classes: int  # 0 for regression
+    categorical: np.ndarray  # a mask over the features
+
+
+@dataclass(frozen=True)
+class View:
+    """What one tree sees of the features."""
+
+    features: Sequence[int] | None = None  # the only columns that it may draw
+    projection: sparse.sparray | np.ndarray | None = None  # grow on the columns of (X - centres) @ projection instead
+    centres: np.ndarray | None = None
+    params: Sequence[float] = ()  # handed to the rule after the forest's own
+
+
+@dataclass(frozen=True)
+class Growth:
+    """The order of splitting and when to stop. In an honest tree, the limits on samples count estimation rows."""
+
+    order: Literal["depth", "breadth", "best", "random"] = "depth"
+    max_depth: int | None = None
+    max_leaf_nodes: int | None = None
+    min_samples_split: int = 2
+    min_samples_leaf: int = (
+        1  # 0 allows empty children, and then needs `max_depth`, `max_leaf_nodes` or a rule that stops
+    )
+    min_weight_fraction_leaf: float = 0.0
+    min_impurity_decrease: float = 0.0
+    stop_at_purity: bool = True
+    ccp_alpha: float = 0.0
+
+
+@dataclass(frozen=True)
+class Parts:
+    rule: Kernel
+    params: Sequence[float] | np.ndarray = ()
+    max_features: int | None = None  # reaches the rule as `node.max_features`; None for all
+    rows: Rows = field(default_factory=Rows)
+    growth: Growth = field(default_factory=Growth)
+    view: Callable[[np.ndarray, np.random.Generator], View] | None = None  # of a tree's row weights and random numbers

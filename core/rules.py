@@ -1,0 +1,195 @@
+"""All that a split rule needs.
+
+A rule is a function of a node and the variant's parameters. It loads columns and offers cuts of them, and the grower
+then applies the best offer that respects the limits, or makes the node a leaf if there was none:
+
+    @rule
+    def best_of_random_features(node: Node, params: Floats) -> None:
+        while draw_feature(node, node.max_features):
+            try_best_cut(node)
+
+Each load serves one call of `try_best_cut`, `try_random_cut` or `best_gain`, or `all_cuts` and then `try_cut`.
+Gains come from the structure rows alone and compare only within a node.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from forestlab.core.categories import (
+    find_categories,
+    needs_every_subset,
+    order_at_random,
+    order_by_share,
+    search_subsets,
+)
+from forestlab.core.columns import cell_side, draw_feature, load_feature, move_missing, value_range
+from forestlab.core.compiler import Kernel, inlined, kernel
+from forestlab.core.criteria import gain_of
+from forestlab.core.node import Node
+from forestlab.core.offers import key_above, listed_threshold, offer, offer_best, to_beat
+from forestlab.core.projections import load_projection, set_term
+from forestlab.core.random import below, choice, uniform
+from forestlab.core.search import best_cut
+from forestlab.core.search.scan import list_cuts
+from forestlab.core.structs import Floats
+
+__all__ = [
+    "Floats",
+    "Node",
+    "all_cuts",
+    "below",
+    "best_gain",
+    "cell_side",
+    "choice",
+    "draw_feature",
+    "has_split",
+    "inlined",
+    "is_categorical",
+    "load_feature",
+    "load_projection",
+    "restrict_cuts",
+    "rule",
+    "set_term",
+    "try_best_cut",
+    "try_cut",
+    "try_random_cut",
+    "uniform",
+    "value_range",
+]
+
+
+def rule(function: Callable[[Node, Floats], None]) -> Kernel:
+    """Compile a split rule on first use, and cache it on disk."""
+    return Kernel(function, [Node, Floats], None)
+
+
+@kernel
+def try_best_cut(node: Node) -> None:
+    """Offer the loaded column's best cut, or its best subset of categories."""
+    if node.column.categorical:
+        find_categories(node)
+        if needs_every_subset(node):
+            search_subsets(node, True)
+            return
+        order_by_share(node)
+    offer_best(node)
+    if node.column.has_missing:
+        move_missing(node)
+        offer_best(node)
+        move_missing(node)
+
+
+@inlined
+def has_split(node: Node) -> bool:
+    """Whether any offer has been accepted."""
+    return node.best.gain > -np.inf
+
+
+@inlined
+def is_categorical(node: Node, feature: int) -> bool:
+    return node.table.features[feature].categorical
+
+
+@inlined
+def restrict_cuts(node: Node, low: float, high: float) -> None:
+    """Allow only thresholds in [low, high] on the loaded numeric column."""
+    node.column.floor, node.column.ceiling = low, high
+
+
+@kernel
+def try_cut(node: Node, threshold: float) -> None:
+    """Offer one threshold of the loaded column, with missing values on the better side.
+
+    A categorical column is cut in the order that `all_cuts` gave it, or else at random.
+    """
+    if node.column.categorical and not node.column.ordered:
+        try_random_cut(node)
+    else:
+        _offer_threshold(node, threshold)
+
+
+@kernel
+def try_random_cut(node: Node) -> None:
+    """Offer a threshold drawn uniformly over the node's range, or a random subset of its categories."""
+    if node.column.categorical:
+        order_at_random(node)
+    low, high = value_range(node)
+    share = uniform(node)
+    threshold = low * (1 - share) + high * share
+    if low < high or node.column.has_missing:
+        _offer_threshold(node, threshold if low <= threshold < high else low)
+
+
+@kernel
+def _offer_threshold(node: Node, threshold: float) -> None:
+    if threshold != threshold:
+        return
+    key = key_above(node, threshold)
+    _offer_if_better(node, key, threshold)
+    if node.column.has_missing:
+        move_missing(node)
+        _offer_if_better(node, max(key, node.column.low + 1), threshold)
+        move_missing(node)
+
+
+@inlined
+def _offer_if_better(node: Node, key: int, threshold: float) -> None:
+    gain = _gain_at(node, key) if node.n_classes > 1 and node.column.low < key <= node.column.high else 0.0
+    if gain > to_beat(node):
+        offer(node, gain, key, threshold)
+
+
+@kernel
+def _gain_at(node: Node, key: int) -> float:
+    keys, members, count, right = node.column.keys, node.column.members, node.column.count, node.work.right
+    if node.n_classes == 2:
+        side = amount = 0.0
+        for j in range(count):
+            side += node.weights[members[j]] * (keys[j] >= key)
+            amount += node.amounts[members[j]] * (keys[j] >= key)
+        right[0], right[1] = side - amount, amount
+    else:
+        for c in range(node.n_classes):
+            right[c] = 0.0
+        label, part = 0, 0.0
+        for j in range(count):  # rows come sorted by class
+            i = members[j]
+            part = part * (node.labels[i] == label) + node.weights[i] * (keys[j] >= key)
+            label = node.labels[i]
+            right[label] = part
+    return gain_of(node, right)
+
+
+@kernel
+def best_gain(node: Node) -> float:
+    """The gain of the loaded column's best cut, whatever the limits. Nothing is offered."""
+    if node.column.categorical:
+        find_categories(node)
+        if needs_every_subset(node):
+            return search_subsets(node, False)
+        order_by_share(node)
+    gain = best_cut(node, -np.inf)[0]
+    if node.column.has_missing:
+        move_missing(node)
+        gain = max(gain, best_cut(node, gain)[0])
+        move_missing(node)
+    return gain
+
+
+@kernel
+def all_cuts(node: Node) -> tuple[Floats, Floats, int]:
+    """The thresholds of all the loaded column's cuts, their gains and their number, whatever the limits."""
+    if node.column.categorical:
+        find_categories(node)
+        order_by_share(node)
+    cuts, count = node.cuts, list_cuts(node)
+    for j in range(count):
+        cuts.thresholds[j], cuts.best_gains[j] = listed_threshold(node, j, count), cuts.gains[j]
+    if node.column.has_missing:
+        move_missing(node)
+        list_cuts(node)
+        for j in range(1, count):  # the cut between missing and known has moved from the front to the back
+            cuts.best_gains[j] = max(cuts.best_gains[j], cuts.gains[j - 1])
+        move_missing(node)
+    return cuts.thresholds, cuts.best_gains, count

@@ -1,0 +1,61 @@
+"""Few rows or few values: score eight cuts at once in a pass over the rows, without sorting. Gini only."""
+
+import numpy as np
+
+from forestlab.core.arrays import maximum, minimum
+from forestlab.core.compiler import inlined, kernel
+from forestlab.core.criteria import tie_break, two_class_gain
+from forestlab.core.lanes import LANES, Lanes, as_floats, filled, largest, load, steps, where
+from forestlab.core.node import Node
+
+
+@kernel
+def best_directly(node: Node, to_beat: float) -> tuple[float, int]:
+    column = node.column
+    n_steps = column.high - column.low
+    best, best_keys = filled(-np.inf), filled(0.0)
+    for first in range(0, min(n_steps, column.count), LANES):
+        # Try every key in the range, or each row's own key if those are fewer.
+        cuts = (column.high - first) - steps() if n_steps <= column.count else as_floats(load(column.keys + first))
+        gains = _two_class_gains(node, cuts) if node.n_classes == 2 else _gains(node, cuts)
+        best, best_keys = keep_better(best, best_keys, where(cuts > column.low, gains, -np.inf), cuts)
+    return winner(best, best_keys, to_beat)
+
+
+@inlined
+def keep_better(best: Lanes, best_keys: Lanes, gains: Lanes, keys: Lanes) -> tuple[Lanes, Lanes]:
+    return maximum(gains, best), where(gains > best, keys, best_keys)
+
+
+@inlined
+def winner(best: Lanes, best_keys: Lanes, to_beat: float) -> tuple[float, int]:
+    gain = largest(best)
+    return gain, int(largest(where(best == gain, best_keys, -1.0))) if gain > to_beat else 0
+
+
+@inlined
+def _two_class_gains(node: Node, cuts: Lanes) -> Lanes:
+    keys, members, weights, amounts = node.column.keys, node.column.members, node.weights, node.amounts
+    side = amount = filled(0.0)
+    for j in range(node.column.count):
+        right = cuts <= keys[j]
+        side += where(right, weights[members[j]], 0.0)
+        amount += where(right, amounts[members[j]], 0.0)
+    return two_class_gain(node, amount, side) + tie_break(node, side)
+
+
+@inlined
+def _gains(node: Node, cuts: Lanes) -> Lanes:
+    """Rows come sorted by class, so each class's weight on the right is finished before the next begins."""
+    keys, members, count, labels = node.column.keys, node.column.members, node.column.count, node.labels
+    side = squares = products = filled(0.0)
+    j = 0
+    while j < count:
+        label, part = labels[members[j]], filled(0.0)
+        while j < count and labels[members[j]] == label:
+            part += where(cuts <= keys[j], node.weights[members[j]], 0.0)
+            j += 1
+        side, squares, products = side + part, squares + part * part, products + part * node.totals[label]
+    whole, left = node.weight - node.impurity, node.weight - side
+    left_squares = whole * node.weight - 2.0 * products + squares
+    return squares / side + minimum(maximum(left_squares / left, 0.0), left) - whole + tie_break(node, side)

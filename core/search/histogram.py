@@ -1,0 +1,142 @@
+"""Many rows: count the classes in bins of keys. Gini only.
+
+With one key to a bin, the edges between bins are all the cuts there are. Wider bins stay exact, because a bound on
+each bin tells whether a cut inside it could win, and only the rows of those few bins are sorted.
+"""
+
+import numpy as np
+
+from forestlab.core.arrays import maximum
+from forestlab.core.compiler import inlined, kernel
+from forestlab.core.criteria import add_row, spread, tie_break
+from forestlab.core.lanes import LANES, Lanes, count_true, cumsum, filled, last, load, steps, store, where
+from forestlab.core.node import HISTOGRAM_CELLS, Node
+from forestlab.core.search.direct import keep_better, winner
+from forestlab.core.search.scan import best_listed, scan
+from forestlab.core.sorting import bit_length, sort
+from forestlab.core.structs import Floats
+
+_CELLS_PER_ROW = 4  # up to here, a bin for every key beats sorting
+_ROWS_PER_CELL = 2  # in a coarse histogram
+_COARSE_CELLS = 4096  # stays in the first-level cache
+
+
+@inlined
+def bin_shift(node: Node) -> int:
+    """The base-2 logarithm of the keys in a bin, or -1 if sorting would be cheaper."""
+    span, count, k = node.column.high - node.column.low, node.column.count, node.n_classes
+    if span * k <= _CELLS_PER_ROW * count and (span + 2 * LANES) * (k + 1) + LANES <= HISTOGRAM_CELLS:
+        return 0
+    n_bins = min(count // _ROWS_PER_CELL, _COARSE_CELLS) // k
+    return bit_length(span // n_bins) if n_bins >= LANES else -1
+
+
+@kernel
+def best_by_histogram(node: Node, shift: int, to_beat: float) -> tuple[float, int]:
+    """Bins run from the highest keys down. There is a row of them for each class, and one for all classes."""
+    n_bins = ((node.column.high - node.column.low) >> shift) + 1
+    stride = (n_bins + LANES - 1) // LANES * LANES + LANES  # zeros before each row stand for "no bin yet"
+    sums = node.work.histogram + LANES
+    _count(node, shift, sums, stride)
+    _accumulate(node, sums, stride, n_bins)
+    gain, key = _best_edge(node, shift, sums, stride, n_bins, to_beat)
+    if shift > 0 and _bound_bins(node, sums, stride, n_bins, max(gain, to_beat)):
+        inner_gain, inner_key = _best_inside(node, shift, sums, stride, max(gain, to_beat))
+        if inner_gain > gain:
+            return inner_gain, inner_key
+    return gain, key
+
+
+@inlined
+def _count(node: Node, shift: int, sums: Floats, stride: int) -> None:
+    keys, members, high = node.column.keys, node.column.members, node.column.high
+    for cell in range(-LANES, (node.n_classes + 1) * stride - LANES, LANES):
+        store(sums + cell, 0.0)
+    for j in range(node.column.count):
+        add_row(node, sums + ((high - keys[j]) >> shift), stride, members[j])
+
+
+@inlined
+def _accumulate(node: Node, sums: Floats, stride: int, n_bins: int) -> None:
+    """Turn each cell into the weight on the right of the cut below its bin."""
+    sides = sums + node.n_classes * stride
+    for c in range(node.n_classes):
+        cells, carry = sums + c * stride, filled(0.0)
+        for b in range(0, n_bins, LANES):
+            block = cumsum(load(cells + b))
+            running, carry = block + carry, carry + last(block)
+            store(cells + b, running)
+            store(sides + b, load(sides + b) + running)
+
+
+@inlined
+def _best_edge(node: Node, shift: int, sums: Floats, stride: int, n_bins: int, to_beat: float) -> tuple[float, int]:
+    first, scale, per_weight = _first_class(node), _scale(node), 1 / node.weight
+    best, best_keys = filled(-np.inf), filled(0.0)
+    for b in range(0, n_bins - 1, LANES):
+        side, squares = load(sums + (node.n_classes * stride + b)), filled(0.0)
+        for c in range(first, node.n_classes):
+            excess = load(sums + (c * stride + b)) - side * (node.totals[c] * per_weight)
+            squares += excess * excess
+        gains = squares * scale / spread(node.weight, side) + tie_break(node, side)
+        cuts = (node.column.high + 1) - (steps() + (b + 1)) * (1 << shift)
+        best, best_keys = keep_better(best, best_keys, where(cuts > node.column.low, gains, -np.inf), cuts)
+    return winner(best, best_keys, to_beat)
+
+
+@inlined
+def _first_class(node: Node) -> int:
+    """Two classes add the same to a gain, so one of them is counted twice."""
+    return 1 if node.n_classes == 2 else 0
+
+
+@inlined
+def _scale(node: Node) -> float:
+    return node.weight * (1 + _first_class(node))
+
+
+@inlined
+def _bound_bins(node: Node, sums: Floats, stride: int, n_bins: int, to_beat: float) -> bool:
+    """Write each bin's bound to `work.numbers`, and tell whether any exceeds `to_beat`.
+
+    The gain is a sum over classes, and each part is convex. So inside a bin it is at most what the class would gain
+    if all its rows there came first, or last.
+    """
+    sides, hopeful, per_weight = sums + node.n_classes * stride, 0, 1 / node.weight
+    for b in range(0, n_bins, LANES):
+        side_before, side_after, bounds = load(sides + (b - 1)), load(sides + b), filled(0.0)
+        for c in range(_first_class(node), node.n_classes):
+            before, after = load(sums + (c * stride + b - 1)), load(sums + (c * stride + b))
+            share, own = node.totals[c] * per_weight, after - before
+            bounds += _better_corner(node.weight, share, after, side_before + own, before, side_after - own)
+        bounds = bounds * _scale(node) + tie_break(node, side_after)
+        store(node.work.numbers + b, bounds)
+        hopeful += count_true(bounds > to_beat)
+    return hopeful > 0
+
+
+@inlined
+def _better_corner(weight: float, share: float, a: Lanes, a_side: Lanes, b: Lanes, b_side: Lanes) -> Lanes:
+    a_excess, b_excess = a - a_side * share, b - b_side * share
+    a_spread, b_spread = spread(weight, a_side), spread(weight, b_side)
+    return maximum(a_excess * a_excess * b_spread, b_excess * b_excess * a_spread) / (a_spread * b_spread)
+
+
+@inlined
+def _best_inside(node: Node, shift: int, sums: Floats, stride: int, to_beat: float) -> tuple[float, int]:
+    column, bounds, items, count = node.column, node.work.numbers, node.work.sorter.items, 0
+    keys, members, low, high = column.keys, column.members, column.low, column.high
+    for j in range(column.count):
+        items[count] = (high - keys[j]) << 32 | members[j]
+        count += (bounds[(high - keys[j]) >> shift] > to_beat) & (keys[j] > low)
+    sort(node.work.sorter, items, count, high - low)
+    start = listed = 0
+    while start < count:  # scan each run of neighbouring bins, from the sums above it
+        first = b = items[start] >> (32 + shift)
+        stop = start + 1
+        while stop < count and items[stop] >> (32 + shift) <= b + 1:
+            b, stop = items[stop] >> (32 + shift), stop + 1
+        for c in range(node.n_classes):
+            node.work.right[c] = sums[c * stride + first - 1]
+        start, listed = stop, scan(node, items + start, stop - start, listed)
+    return best_listed(node, 0, listed)

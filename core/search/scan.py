@@ -1,0 +1,78 @@
+"""The general route: sort the rows and list the gain of every cut."""
+
+import numpy as np
+
+from forestlab.core.compiler import inlined, kernel
+from forestlab.core.criteria import class_term, purity, tie_break, two_class_gain
+from forestlab.core.lanes import where
+from forestlab.core.node import Node
+from forestlab.core.sorting import INDEX, sort
+from forestlab.core.structs import Longs
+
+
+@kernel
+def list_cuts(node: Node) -> int:
+    """Fill `node.cuts` for the loaded column, and return their number."""
+    column, items, count = node.column, node.work.sorter.items, 0
+    keys, members, low, high = column.keys, column.members, column.low, column.high
+    for j in range(column.count):
+        items[count] = (high - keys[j]) << 32 | members[j]
+        count += keys[j] > low
+    sort(node.work.sorter, items, count, high - low)
+    for c in range(max(node.n_classes, 2)):
+        node.work.right[c] = 0.0
+    return scan(node, items, count, 0)
+
+
+@kernel
+def scan(node: Node, items: Longs, count: int, listed: int) -> int:
+    """Move sorted rows to the right, which starts as `work.right`, adding a cut per key to the `listed` ones."""
+    if node.n_classes <= 2 and not node.criterion.entropy:
+        return _scan_two_classes(node, items, count, listed)
+    return _scan_classes(node, items, count, listed)
+
+
+@inlined
+def _scan_two_classes(node: Node, items: Longs, count: int, listed: int) -> int:
+    amount, side = node.work.right[1], node.work.right[0] + node.work.right[1]
+    for j in range(count):
+        amount, side = amount + node.amounts[items[j] & INDEX], side + node.weights[items[j] & INDEX]
+        listed = _note(node, items, count, j, listed, two_class_gain(node, amount, side) + tie_break(node, side))
+    return listed
+
+
+@inlined
+def _scan_classes(node: Node, items: Longs, count: int, listed: int) -> int:
+    """Running sums make a row cost the same for any number of classes."""
+    criterion, right, totals = node.criterion, node.work.right, node.totals
+    side = right_terms = left_terms = all_terms = 0.0
+    for c in range(node.n_classes):
+        side += right[c]
+        right_terms += class_term(criterion, right[c])
+        left_terms += class_term(criterion, totals[c] - right[c])
+        all_terms += class_term(criterion, totals[c])
+    whole = purity(criterion, all_terms, node.weight)
+    for j in range(count):
+        c, weight = node.labels[items[j] & INDEX], node.weights[items[j] & INDEX]
+        before, after = right[c], right[c] + weight
+        right[c], side = after, side + weight
+        right_terms += class_term(criterion, after) - class_term(criterion, before)
+        left_terms += class_term(criterion, totals[c] - after) - class_term(criterion, totals[c] - before)
+        children = purity(criterion, right_terms, side) + purity(criterion, left_terms, node.weight - side)
+        listed = _note(node, items, count, j, listed, children - whole + tie_break(node, side))
+    return listed
+
+
+@inlined
+def _note(node: Node, items: Longs, count: int, j: int, listed: int, gain: float) -> int:
+    """Write the cut after row j, and keep it only if the next row has another key."""
+    node.cuts.keys[listed], node.cuts.gains[listed] = node.column.high - (items[j] >> 32), gain
+    return listed + ((j + 1 == count) | (items[j + 1] >> 32 != items[j] >> 32))
+
+
+@inlined
+def best_listed(node: Node, start: int, stop: int) -> tuple[float, int]:
+    best, best_key, gains, keys = -np.inf, 0, node.cuts.gains, node.cuts.keys
+    for j in range(start, stop):
+        best, best_key = where(gains[j] > best, gains[j], best), where(gains[j] > best, keys[j], best_key)
+    return best, best_key

@@ -1,0 +1,221 @@
+"""Training data as ranks, so that splits are exact on float64 values and searched on narrow integers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+
+from forestlab.core.arrays import PADDING, first_above
+from forestlab.core.compiler import inlined, kernel
+from forestlab.core.sorting import Sorter, new_sorter, rank
+from forestlab.core.structs import Bytes, Floats, Int32, Ints, Longs, Shorts, Struct
+from forestlab.core.threads import run_all
+
+Matrix = np.ndarray | sparse.sparray
+_BLOCK_CELLS = 1 << 18
+_SPARSEST_DENSE = 16  # with one cell in this many filled, dense ranks take no more room than the sparse input did
+
+
+class Feature(Struct):
+    """One column. Its levels are its distinct values in order, then NaN; a cell's rank is the index of its level."""
+
+    first_level: int
+    first_rank: int  # counted in ranks of this width
+    first_listed: int
+    n_levels: Int32  # without NaN, so this is also the rank of a missing cell
+    n_listed: Int32  # a column that is mostly zero lists its other cells; -1 for other columns
+    zero: Int32  # the rank of 0.0, if the column has a list
+    width: Int32  # bytes per rank; 0 if the column has only the list
+    categorical: bool
+    starts_at_zero: bool  # the unlisted cells are below all others, so a search can skip them
+
+
+class Table(Struct):
+    n_rows: int
+    n_features: int
+    features: Feature
+    levels: Floats
+    ranks8: Bytes  # three views of one buffer
+    ranks16: Shorts
+    ranks32: Ints
+    listed_rows: Ints
+    listed_ranks: Ints
+
+
+@kernel
+def gather(table: Table, feature: Feature, rows: Ints, count: int, ranks: Ints) -> None:
+    """Look up the ranks of some rows."""
+    if feature.width == 1:
+        _take(table.ranks8 + feature.first_rank, rows, count, ranks)
+    elif feature.width == 2:
+        _take(table.ranks16 + feature.first_rank, rows, count, ranks)
+    elif feature.width == 4:
+        _take(table.ranks32 + feature.first_rank, rows, count, ranks)
+    else:
+        start, stop = feature.first_listed, feature.first_listed + feature.n_listed
+        for i in range(count):
+            at = first_above(table.listed_rows, start, stop, rows[i] - 1)
+            ranks[i] = table.listed_ranks[at] if at < stop and table.listed_rows[at] == rows[i] else feature.zero
+
+
+@inlined
+def _take(column: Bytes | Shorts | Ints, rows: Ints, count: int, ranks: Ints) -> None:
+    for i in range(count):
+        ranks[i] = column[rows[i]]
+
+
+def encode(X: Matrix, order: np.ndarray, categorical: Sequence[int] = (), n_threads: int = 1) -> Table:
+    """Rank the rows `order` of X, in blocks of columns that fit in cache. Categorical columns hold codes from 0."""
+    n_features = X.shape[1]
+    if sparse.issparse(X):
+        X = sparse.csc_array(X[order])
+        cuts = np.searchsorted(X.indptr, np.arange(0, X.nnz + 1, _BLOCK_CELLS))
+    else:
+        cuts = np.arange(0, n_features, max(_BLOCK_CELLS // len(order), min(8, _BLOCK_CELLS * 32 // len(order)), 1))
+    edges = np.union1d(cuts, [0, n_features])
+    blocks = run_all(lambda i: _encode_block(X, order, edges[i], edges[i + 1]), range(len(edges) - 1), n_threads)
+    features, levels, ranks, listed_rows, listed_ranks = zip(*blocks, strict=True)
+    _shift(features, "first_level", levels)
+    _shift(features, "first_rank", ranks)
+    _shift(features, "first_listed", listed_rows)
+    described, buffer = np.concatenate(features), np.concatenate(ranks)
+    described["first_rank"] //= np.maximum(described["width"], 1)
+    described["categorical"][list(categorical)] = True
+    described["starts_at_zero"] &= ~described["categorical"]
+    return Table(
+        n_rows=len(order),
+        n_features=n_features,
+        features=described,
+        levels=np.concatenate(levels),
+        ranks8=buffer,
+        ranks16=buffer.view(np.uint16),
+        ranks32=buffer.view(np.int32),
+        listed_rows=np.concatenate(listed_rows),
+        listed_ranks=np.concatenate(listed_ranks),
+    )
+
+
+def _shift(features: Sequence[np.ndarray], offset: str, pools: Sequence[np.ndarray]) -> None:
+    """Make each block's offsets count from the start of the joined pools."""
+    start = 0
+    for block, pool in zip(features, pools, strict=True):
+        block[offset] += start
+        start += len(pool)
+
+
+class _Block(Struct):
+    """Some columns on their way into a table of their own."""
+
+    table: Table
+    sorter: Sorter
+    cells: Floats  # row by row for dense input, column by column for sparse
+    is_sparse: bool
+    starts: Longs  # with `rows`, the CSC structure of sparse input
+    rows: Ints
+    values: Floats  # the non-zero numbers of the current column,
+    value_rows: Ints  # their rows, and at the far end the rows of its missing cells,
+    value_ranks: Ints  # and their ranks
+    n_levels: int
+    n_bytes: int
+    n_listed: int
+
+
+def _encode_block(X: Matrix, order: np.ndarray, start: int, stop: int) -> tuple[np.ndarray, ...]:
+    n, width = len(order), stop - start
+    block = _Block(is_sparse=sparse.issparse(X))
+    if block.is_sparse:
+        stored = slice(X.indptr[start], X.indptr[stop])
+        block.cells, block.rows = X.data[stored].astype(np.float64), X.indices[stored].astype(np.int32)
+        block.starts = X.indptr[start : stop + 1].astype(np.int64) - stored.start
+    else:
+        block.cells = np.ascontiguousarray(X[order, start:stop], np.float64)
+    size: int = block.cells.size  # type: ignore[attr-defined]
+    buffer = np.empty(min(size * _SPARSEST_DENSE, n * width) + 4 * width, np.int32)
+    features, levels = np.zeros(width, Feature.dtype), np.empty(size + 2 * width + PADDING)
+    listed_rows, listed_ranks = np.empty((2, size), np.int32)
+    block.table = Table(n_rows=n, n_features=width, features=features, levels=levels, ranks32=buffer)
+    block.table.ranks8, block.table.ranks16 = buffer.view(np.uint8), buffer.view(np.uint16)
+    block.table.listed_rows, block.table.listed_ranks = listed_rows, listed_ranks
+    block.sorter, block.values = new_sorter(n + 1), np.empty(n + 1)
+    block.value_rows, block.value_ranks = np.empty((2, n + 1), np.int32)
+    _encode_columns(block)
+    used = levels[: block.n_levels], buffer.view(np.uint8)[: block.n_bytes]
+    return features, *(part.copy() for part in (*used, listed_rows[: block.n_listed], listed_ranks[: block.n_listed]))
+
+
+@kernel
+def _encode_columns(block: _Block) -> None:
+    table, n = block.table, block.table.n_rows
+    for j in range(table.n_features):
+        feature, (count, missing) = table.features[j], _read_column(block, j)
+        has_zero, levels = count + missing < n, table.levels + block.n_levels
+        block.values[count] = 0.0
+        feature.n_levels = rank(block.sorter, block.values, count + has_zero, block.value_ranks, levels)
+        feature.zero = block.value_ranks[count] if has_zero else 0
+        levels[feature.n_levels] = np.nan
+        feature.first_level = block.n_levels
+        block.n_levels += feature.n_levels + 1
+        feature.n_listed = -1
+        if 2 * (count + missing) <= n:
+            _write_list(block, feature, count, missing)
+        if not block.is_sparse or _SPARSEST_DENSE * (count + missing) >= n:
+            _write_ranks(block, feature, count, missing)
+
+
+@inlined
+def _read_column(block: _Block, j: int) -> tuple[int, int]:
+    """Collect the cells that are not zero. Returns how many are numbers and how many are missing."""
+    n, values, value_rows, count, missing = block.table.n_rows, block.values, block.value_rows, 0, 0
+    if block.is_sparse:
+        cells, stride, size = block.cells + block.starts[j], 1, block.starts[j + 1] - block.starts[j]
+    else:
+        cells, stride, size = block.cells + j, block.table.n_features, n
+    for i in range(size):
+        value, row = cells[i * stride], block.rows[block.starts[j] + i] if block.is_sparse else i
+        if value != value:
+            value_rows[n - missing] = row
+            missing += 1
+        else:
+            values[count], value_rows[count] = value, row
+            count += value != 0
+    return count, missing
+
+
+@inlined
+def _write_list(block: _Block, feature: Feature, count: int, missing: int) -> None:
+    """Merge the numbers and the missing cells back into row order."""
+    table, number, gap, end = block.table, 0, 0, block.table.n_rows
+    feature.first_listed, feature.n_listed = block.n_listed, count + missing
+    feature.starts_at_zero = feature.zero == 0 and missing == 0
+    for at in range(block.n_listed, block.n_listed + count + missing):
+        if gap < missing and (number == count or block.value_rows[end - gap] < block.value_rows[number]):
+            table.listed_rows[at], table.listed_ranks[at] = block.value_rows[end - gap], feature.n_levels
+            gap += 1
+        else:
+            table.listed_rows[at], table.listed_ranks[at] = block.value_rows[number], block.value_ranks[number]
+            number += 1
+    block.n_listed += count + missing
+
+
+@inlined
+def _write_ranks(block: _Block, feature: Feature, count: int, missing: int) -> None:
+    table, top = block.table, feature.n_levels - (missing == 0)
+    feature.first_rank, feature.width = block.n_bytes, 1 if top < 1 << 8 else 2 if top < 1 << 16 else 4
+    if feature.width == 1:
+        _scatter(block, feature, count, missing, table.ranks8 + block.n_bytes)
+    elif feature.width == 2:
+        _scatter(block, feature, count, missing, table.ranks16 + block.n_bytes // 2)
+    else:
+        _scatter(block, feature, count, missing, table.ranks32 + block.n_bytes // 4)
+    block.n_bytes += (table.n_rows * feature.width + 3) // 4 * 4
+
+
+@inlined
+def _scatter(block: _Block, feature: Feature, count: int, missing: int, column: Bytes | Shorts | Ints) -> None:
+    n, rows, ranks, zero = block.table.n_rows, block.value_rows, block.value_ranks, feature.zero
+    for row in range(n):
+        column[row] = zero
+    for i in range(count):
+        column[rows[i]] = ranks[i]
+    for i in range(missing):
+        column[rows[n - i]] = feature.n_levels

@@ -1,0 +1,128 @@
+"""The one tree format: plain arrays that pickle and memory-map."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numba import uint64
+
+from forestlab.core.arrays import first_above, maximum, minimum
+from forestlab.core.compiler import inlined
+from forestlab.core.lanes import where
+from forestlab.core.random import substream
+from forestlab.core.structs import Bytes, Floats, Int32, Struct
+
+# The kinds of split, and which rows they send right.
+MISSING_LEFT = 0  # those above the threshold
+MISSING_RIGHT = 1  # those above the threshold, and missing values
+CATEGORY_MASK = 2  # the codes whose bits are set in the threshold, a whole number
+CATEGORY_LIST = 3  # the codes in extras[threshold:], which holds their number and then the codes, ascending
+PROJECTION = 4  # those whose sum is above the threshold; extras[feature:] holds the number of terms, then the terms
+MASK_BITS = 53
+TERM = 3  # numbers per term: feature, weight and centre
+_HUGE = 1e300  # keeps sums of terms finite
+
+
+class Fork(Struct):
+    """A node. A split's left child comes `child` nodes after it, and the right child after that.
+
+    A leaf holds its prediction in the same fields. With `child` = 0 that is the value `threshold`, for the class
+    `feature`. Otherwise it is the -`child` pairs of class and share in extras[feature:], the majority first.
+    """
+
+    threshold: float
+    feature: Int32
+    child: Int32
+
+
+class Summary(Struct):
+    """The structure rows of a node."""
+
+    weight: float
+    impurity: float
+
+
+@dataclass(frozen=True)
+class Trees:
+    """Trees laid end to end. Offsets into `extras` count from the start of the tree's own part."""
+
+    forks: np.ndarray
+    kinds: np.ndarray
+    summaries: np.ndarray
+    extras: np.ndarray
+    n_nodes: np.ndarray  # by tree, like the next
+    n_extras: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.n_nodes)
+
+    def __getitem__(self, tree: int) -> Self:
+        nodes = slice(self.roots[tree], self.roots[tree] + self.n_nodes[tree])
+        extras = slice(self.first_extras[tree], self.first_extras[tree] + self.n_extras[tree])
+        sizes = self.n_nodes[[tree]], self.n_extras[[tree]]
+        return type(self)(self.forks[nodes], self.kinds[nodes], self.summaries[nodes], self.extras[extras], *sizes)
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        return cls(*(_concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
+
+    @cached_property
+    def roots(self) -> np.ndarray:
+        return np.cumsum(self.n_nodes) - self.n_nodes
+
+    @cached_property
+    def first_extras(self) -> np.ndarray:
+        return np.cumsum(self.n_extras) - self.n_extras
+
+    @cached_property
+    def only_thresholds(self) -> bool:
+        return bool(self.kinds.max() <= MISSING_RIGHT)
+
+    def splits(self) -> np.ndarray:
+        """The indices of the nodes that are not leaves."""
+        return np.flatnonzero(self.forks["child"] > 0)
+
+    def terms(self, node: int) -> np.ndarray:
+        """The terms of a projection split in a single tree, one to a row."""
+        start = self.forks["feature"][node] + 1
+        return self.extras[start : start + TERM * int(self.extras[start - 1])].reshape(-1, TERM)
+
+
+def _concatenate(arrays: list[np.ndarray]) -> np.ndarray:
+    """As bytes, since numpy copies records field by field."""
+    return np.concatenate([array.view(np.uint8) for array in arrays]).view(arrays[0].dtype)
+
+
+@inlined
+def goes_right(kind: int, threshold: float, value: float, extras: Floats) -> bool:
+    """The test at a split, for growing and predicting alike. `value` is the feature's, or the projection's sum."""
+    if kind == CATEGORY_LIST:
+        codes = extras + int(threshold)
+        at = first_above(codes, 1, int(codes[0]) + 1, value) - 1
+        return at > 0 and codes[at] == value
+    listed = (int(threshold) >> min(int(value), MASK_BITS)) & 1 == 1
+    return where(kind == CATEGORY_MASK, listed, (value > threshold) | ((value != value) & (kind == MISSING_RIGHT)))
+
+
+@inlined
+def term_value(term: Floats, value: float, categorical: bool) -> float:
+    """A number counts by its distance from the centre, or not at all if it is missing.
+
+    A category counts as 1 or -1, by whether it is in a random half that the term's centre seeds.
+    """
+    if categorical:
+        return term[1] if substream(int(term[2]), int(value)) & uint64(1) else -term[1]
+    product = term[1] * (value - term[2])
+    return minimum(maximum(product, -_HUGE), _HUGE) if product == product else 0.0
+
+
+@inlined
+def projected(terms: Floats, row: Floats, categorical: Bytes) -> float:
+    """A row's sum for the projection stored at `terms`."""
+    total = 0.0
+    for t in range(int(terms[0])):
+        term = terms + (1 + TERM * t)
+        total += term_value(term, row[int(term[0])], categorical[int(term[0])] != 0)
+    return total

@@ -1,0 +1,13 @@
+"""What the honest forests share."""
+
+from typing import ClassVar
+
+from forestlab.core import Forest
+from forestlab.core.options import PROPER_FRACTION
+
+
+class HonestForest(Forest):
+    """Adds `structure_fraction`: that share of the rows chooses a tree's splits, and the rest fill its leaves."""
+
+    structure_fraction: float = 0.5
+    constraints: ClassVar = {"structure_fraction": [PROPER_FRACTION]}
