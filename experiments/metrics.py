@@ -35,14 +35,14 @@ def _balanced_accuracy(truth: np.ndarray, predicted: np.ndarray) -> float:
     """The mean recall of the classes in the test set."""
     sizes = np.bincount(truth)
     hits = np.bincount(truth, weights=truth == predicted)
-    return np.mean(hits[sizes > 0] / sizes[sizes > 0])
+    return float(np.mean(hits[sizes > 0] / sizes[sizes > 0]))
 
 
 def _f1_macro(truth: np.ndarray, predicted: np.ndarray) -> float:
     """The mean F1 of the classes that occur or are predicted."""
     mentions = np.bincount(np.concatenate([truth, predicted]))
     hits = np.bincount(truth, weights=truth == predicted, minlength=len(mentions))
-    return np.mean(2 * hits[mentions > 0] / mentions[mentions > 0])
+    return float(np.mean(2 * hits[mentions > 0] / mentions[mentions > 0]))
 
 
 def _auc(truth: np.ndarray, probabilities: np.ndarray) -> float:

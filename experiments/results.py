@@ -21,9 +21,7 @@ def load_results(*folders: str | Path, history: bool = False) -> pd.DataFrame:
     if not folders:
         raise InputError("Name at least one result folder.")
     rows = pd.concat([_stored_rows(folder) for folder in folders], ignore_index=True)
-    rows = rows if history else settle(rows[rows.key.isin(current_keys(rows))])
-    order = ["dataset", "variant", "setting", "protocol", "seed", *ROW, "stored"]
-    return rows.sort_values(order, ignore_index=True).astype({"openml_id": "Int64"})
+    return _tidy(rows) if history else current_rows(rows)
 
 
 def load_predictions(folder: str | Path) -> pd.DataFrame:
@@ -36,6 +34,10 @@ def load_predictions(folder: str | Path) -> pd.DataFrame:
         raise InputError(f"{folder} holds no predictions; run the sweep with keep_predictions=true.")
     identity = results[["variant", "setting", "dataset", "protocol", "seed", *ROW, "predictions"]]
     return identity.merge(pd.concat(frames), on=[*ROW[1:], "predictions"]).drop(columns="predictions")
+
+
+def current_rows(rows: pd.DataFrame) -> pd.DataFrame:
+    return _tidy(settle(rows[rows.key.isin(current_keys(rows))]))
 
 
 def finished_rows(rows: pd.DataFrame) -> pd.DataFrame:
@@ -68,6 +70,11 @@ def settle(rows: pd.DataFrame) -> pd.DataFrame:
         **dict.fromkeys(OF_ONE_FOLD, float("nan")),
     )
     return pd.concat([finished_rows(rows), last[last.status != "ok"], interrupted])
+
+
+def _tidy(rows: pd.DataFrame) -> pd.DataFrame:
+    order = ["dataset", "variant", "setting", "protocol", "seed", *ROW, "stored"]
+    return rows.sort_values(order, ignore_index=True).astype({"openml_id": "Int64"})
 
 
 def _stored_rows(folder: str | Path) -> pd.DataFrame:

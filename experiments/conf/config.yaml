@@ -1,6 +1,6 @@
 defaults:
   - _self_
-  - variant: breiman
+  - variant: null
   - protocol: auto
   - curve: none
   - tune: none
@@ -29,7 +29,6 @@ metric: null  # of the report
 openml_server: null
 
 hydra:
-  mode: MULTIRUN
   output_subdir: null
   job:
     name: forestlab

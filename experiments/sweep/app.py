@@ -8,6 +8,7 @@ from types import ModuleType
 from unittest import mock
 
 import hydra
+from hydra._internal.utils import get_args_parser
 from hydra.core.plugins import Plugins
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException
@@ -25,7 +26,7 @@ PLUGINS = "hydra_plugins.forestlab"
 
 def run(arguments: list[str]) -> None:
     """Run a sweep, or whatever else Hydra's flags ask for."""
-    argv = ["forestlab run", *for_hydra([argument for argument in arguments if argument not in ("-m", "--multirun")])]
+    argv = ["forestlab run", *_hydra_arguments(arguments)]
     offer_variants()
     _register_plugin(PoolLauncher)
     _register_plugin(ResumeSweeper, command=shlex.join(["forestlab", "run", *arguments]))
@@ -35,6 +36,18 @@ def run(arguments: list[str]) -> None:
             hydra.main(str(CONF), "config", version_base="1.3")(execute)()
         except (HydraException, OmegaConfBaseException) as error:
             raise _plain(error) from error
+
+
+def _hydra_arguments(arguments: list[str]) -> list[str]:
+    """Even a single job is a multirun, because the sweeper does the planning."""
+    parser = get_args_parser()
+    parser.prog = "forestlab run"
+    options = parser.parse_intermixed_args(arguments)
+    flags = [
+        argument for argument in arguments if argument not in (*options.overrides, "-m", "--multirun", "-r", "--run")
+    ]
+    shows = options.cfg or options.info or options.shell_completion
+    return [*([] if shows else ["--multirun"]), *for_hydra(options.overrides), *flags]
 
 
 def _register_plugin(plugin: type, **attributes: str) -> None:

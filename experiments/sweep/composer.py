@@ -3,6 +3,7 @@
 import copy
 import functools
 from collections.abc import Sequence
+from typing import Any, cast
 
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra.core.hydra_config import HydraConfig
@@ -26,7 +27,7 @@ class Composer:
         """A job's configuration without the `hydra` node."""
         choices, values = self._divide(overrides)
         task, hydra = self._composed(choices)
-        HydraConfig.instance().cfg = hydra  # for ${hydra:...}
+        HydraConfig.instance().cfg = cast(Any, hydra)  # for ${hydra:...}
         config = copy.deepcopy(task)
         ConfigLoaderImpl._apply_overrides_to_config(values, config)
         return config

@@ -1,5 +1,6 @@
 """Run one job in a worker process, storing its folds as they finish."""
 
+import functools
 import time
 import traceback
 from typing import Any
@@ -27,6 +28,7 @@ from forestlab.experiments.sweep.provenance import provenance
 SAVE_SECONDS = 1.0  # the most finished work that a kill can lose
 
 _warm: set[tuple[str, str]] = set()
+_include_once = functools.cache(include)  # so that a running worker is not upset by an edit
 
 
 def execute(cfg: DictConfig) -> None:
@@ -34,7 +36,7 @@ def execute(cfg: DictConfig) -> None:
     config: Any = OmegaConf.to_container(cfg, resolve=True)
     configure_openml(config["openml_server"])
     for file in config["include"]:
-        include(file)
+        _include_once(file)
     dataset = job_dataset(config)
     splits = job_splits(config, dataset)
     job = describe_job(config, dataset, splits)

@@ -59,8 +59,10 @@ def spelled_out(value: Any, modules: set[str]) -> Any:
     modules.update(cls.__module__ for cls in type(value).__mro__)
     if hasattr(value, "get_params"):
         state = value.get_params(deep=False)
+    elif hasattr(value, "tolist"):
+        state = value.tolist()
     else:
-        state = value.tolist() if hasattr(value, "tolist") else value.__getstate__() or repr(value)
+        state = value.__getstate__() or repr(value).partition(" at 0x")[0]
     return {type(value).__qualname__: spelled_out(state, modules)}
 
 
@@ -69,6 +71,12 @@ def remember_loaded() -> None:
     for name, module in list(sys.modules.items()):
         if name.startswith("forestlab.") and getattr(module, "__file__", None):
             _loaded.setdefault(name, Path(str(module.__file__)).read_bytes())
+
+
+def remember(module: str, content: bytes) -> None:
+    """Note the text that a module was run from."""
+    _loaded[module] = content
+    forget()
 
 
 def forget() -> None:

@@ -11,8 +11,10 @@ from typing import Any
 from hydra.utils import instantiate
 from omegaconf import OmegaConf
 from sklearn.base import BaseEstimator
+from sklearn.utils import get_tags
 
 from forestlab.core.errors import InputError, unknown
+from forestlab.experiments.sweep.fingerprint import remember
 from forestlab.variants import describe, names, register
 from forestlab.variants.baseline.foreign import ENCODINGS, Foreign
 
@@ -50,6 +52,7 @@ def _run_python(path: Path, content: bytes, name: str) -> None:
     """Run the file's present text; Python's bytecode cache misses an edit within the same second."""
     module = sys.modules[name] = ModuleType(name)
     module.__file__ = str(path)
+    remember(name, content)
     exec(compile(content, path, "exec"), vars(module))
 
 
@@ -73,6 +76,8 @@ def _factory(role: str, node: Any, categories: str, module: str) -> Any:
         estimator = instantiate(node, _convert_="all")
         if not hasattr(estimator, "get_params"):
             raise InputError(f"The {role} needs a `_target_` that names a scikit-learn estimator.")
+        if get_tags(estimator).estimator_type != role:
+            raise InputError(f"{type(estimator).__name__} is not a {role}.")
         return estimator if categories == "keep" else Foreign(estimator, categories)
 
     build()

@@ -4,13 +4,16 @@ import contextlib
 import json
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 from omegaconf import OmegaConf
 
 from forestlab.core.errors import InputError, unknown
 from forestlab.experiments.data import summarize
+from forestlab.experiments.evaluation.curves import Curve
+from forestlab.experiments.evaluation.protocols import Protocol
+from forestlab.experiments.evaluation.tuning import Tuning
 from forestlab.experiments.sweep.composer import Composer
 from forestlab.experiments.sweep.job import Config, Job, describe_job, job_dataset, job_splits, variant_params
 from forestlab.variants import describe, make
@@ -50,10 +53,16 @@ def _parameters(variant: str, task: str | None = None) -> set[str]:
 
 
 def _check_parameters(configs: list[Config]) -> None:
+    if any("name" not in config.get("variant", ()) for config in configs):
+        raise InputError("Name the methods with variant=.")
     known = set().union(*map(_parameters, {config["variant"]["name"] for config in configs}))
     for config in configs:
         if config["dataset"] is None:
             raise InputError("Name the data with dataset= or suite=.")
+        for group, kind in (("protocol", Protocol), ("curve", Curve), ("tune", Tuning)):
+            options = [f"{group}.{field.name}" for field in fields(kind)]
+            for option in {f"{group}.{key}" for key in config[group]}.difference(options):
+                raise unknown("option", option, options)
         params = variant_params(config)
         if "n_jobs" in params:
             raise InputError("Use threads= in place of variant.n_jobs, so that the cores are not oversubscribed.")

@@ -1,9 +1,11 @@
 """`hydra/sweeper=resume`: a grid sweep that runs only what is missing and records every failure."""
 
+import contextlib
 import functools
 import signal
 import sys
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +18,7 @@ from hydra.types import HydraContext, TaskFunction
 from omegaconf import DictConfig
 from pebble import ProcessExpired
 
-from forestlab.experiments.results import complete_keys, current_keys, finished_rows, load_results, settle
+from forestlab.experiments.results import complete_keys, current_keys, current_rows, finished_rows, settle
 from forestlab.experiments.store import Store
 from forestlab.experiments.sweep import execute
 from forestlab.experiments.sweep.arguments import quoted
@@ -25,7 +27,7 @@ from forestlab.experiments.sweep.grid import expand
 from forestlab.experiments.sweep.launcher import PoolLauncher
 from forestlab.experiments.sweep.options import apply_options
 from forestlab.experiments.sweep.plan import Planned, plan
-from forestlab.experiments.sweep.workers import isolated
+from forestlab.experiments.sweep.workers import CLEAN_EXIT, isolated
 
 
 class ResumeSweeper(Sweeper):
@@ -54,7 +56,7 @@ class ResumeSweeper(Sweeper):
             item.config["planned"] = {"key": item.job.columns["key"], "command": self.command}
         self.store.results.mkdir(parents=True, exist_ok=True)
         pending = self._pending(jobs)
-        print(f"{len(jobs)} jobs, {len(pending)} to run. Results go to {self.out}.", flush=True)
+        print(f"{_count(len(jobs))}, {len(pending)} to run. Results go to {self.out}.", flush=True)
         if pending:
             self._launch(pending)
         self._conclude(jobs)
@@ -79,21 +81,28 @@ class ResumeSweeper(Sweeper):
     def _launch(self, jobs: list[Planned]) -> None:
         stamps = [[f"+planned.{name}={quoted(text)}" for name, text in item.config["planned"].items()] for item in jobs]
         batch = [item.overrides + stamp for item, stamp in zip(jobs, stamps, strict=True)]
-        for item, result in zip(jobs, self.runner.launch(batch, initial_job_idx=0), strict=True):
+        if "submitit" in self.master.hydra.launcher._target_:
+            from forestlab.experiments.sweep.cluster import launch_on_cluster
+
+            results: Sequence[JobReturn] = launch_on_cluster(self.runner, batch, self.master.threads)
+        else:
+            results = self.runner.launch(batch, initial_job_idx=0)
+        for item, result in zip(jobs, results, strict=True):
             if result.status is not JobStatus.COMPLETED:
                 self.store.write([_death_row(item, result)])
 
     def _conclude(self, jobs: list[Planned]) -> None:
         """Write the report, list the jobs that did not finish and exit with an error if any should have."""
-        rows = settle(self.store.read(item.job.columns["key"] for item in jobs).to_pandas())
-        stopped = rows[rows.status != "ok"].sort_values(["status", "variant", "dataset", "setting"], ascending=False)
+        stored = self.store.read().to_pandas()
+        rows = settle(stored[stored.key.isin([item.job.columns["key"] for item in jobs])])
+        stopped = rows[rows.status != "ok"].sort_values(["status", "variant", "dataset", "setting"])
         try:
             if self.master.report and len(stopped) < len(rows):
                 from forestlab.experiments.report import write_report
 
-                print(f"Report: {write_report(load_results(self.out), self.out / 'report', self.master.metric)}")
+                print(f"Report: {write_report(current_rows(stored), self.out / 'report', self.master.metric)}")
         finally:
-            _list_stopped(stopped, len(jobs))
+            _list_stopped(stopped.assign(shadowed=~stopped.key.isin(current_keys(stored))), len(jobs))
         if (stopped.status != "skipped").any():
             raise SystemExit(1)
 
@@ -111,7 +120,7 @@ def _death_row(item: Planned, result: JobReturn) -> dict[str, Any]:
         return execute.stop_row(
             item.job, item.config, "timeout", f"It passed timeout={item.config['timeout']} seconds."
         )
-    cause = f"exited with status {error.exitcode}"
+    cause = f"exited with status {error.exitcode % CLEAN_EXIT}"
     if error.exitcode < 0:
         cause = f"was killed by {signal.Signals(-error.exitcode).name}"
     hint = ", as happens when memory runs out" if error.exitcode == -signal.SIGKILL else ""
@@ -122,12 +131,19 @@ def _list_stopped(stopped: pd.DataFrame, total: int) -> None:
     sys.stdout.flush()
     for row in stopped.itertuples():
         setting = f" ({row.setting})" if row.setting else ""
-        print(f"{row.status}: {row.variant}{setting} on {row.dataset}: {row.error}", file=sys.stderr)
+        older = " (Reports show its last complete run, on earlier code or data.)" if row.shadowed else ""
+        print(f"{row.status}: {row.variant}{setting} on {row.dataset}: {row.error}{older}", file=sys.stderr)
     if len(stopped):
         counts = ", ".join(f"{count} {status}" for status, count in Counter(stopped.status).items())
-        print(f"Of {total} jobs: {counts}. Running the sweep again retries them.", file=sys.stderr)
+        advice = " Tracebacks are stored with the results, and the same command retries."
+        print(f"Of {_count(total)}: {counts}.{advice if (stopped.status != 'skipped').any() else ''}", file=sys.stderr)
+
+
+def _count(jobs: int) -> str:
+    return f"{jobs} job{'s' * (jobs != 1)}"
 
 
 def _set_aside(path: Path) -> None:
     print(f"{path} is damaged. It is set aside, and its folds will be recomputed.", file=sys.stderr)
-    path.rename(path.with_suffix(".damaged"))
+    with contextlib.suppress(FileNotFoundError):  # another sweep was quicker
+        path.rename(path.with_suffix(".damaged"))

@@ -8,12 +8,26 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterator
+from multiprocessing.context import ForkServerContext, ForkServerProcess
 from typing import Any
 
 from pebble import ProcessPool
 
 PRELOADED = ["forestlab.experiments.sweep.execute", "forestlab.experiments.sweep.launcher"]
 THREAD_VARIABLES = ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "LOKY_MAX_CPU_COUNT"]
+CLEAN_EXIT = 256  # stands for exit status 0
+
+
+class _Worker(ForkServerProcess):
+    """pebble takes status 0 for a planned retirement, and would wait for ever on a job whose library called exit(0)."""
+
+    @property
+    def exitcode(self) -> int | None:
+        return CLEAN_EXIT if super().exitcode == 0 else super().exitcode
+
+
+class _Context(ForkServerContext):
+    Process = _Worker
 
 
 def start_server() -> None:
@@ -31,8 +45,7 @@ def worker_pool(size: int, threads: int) -> Iterator[ProcessPool]:
     """A pool that replaces dead workers, and ends the running ones on leaving."""
     start_server()
     environment = dict(os.environ) | dict.fromkeys(THREAD_VARIABLES, str(threads))
-    context = multiprocessing.get_context("forkserver")
-    pool = ProcessPool(size, initializer=_prepare, initargs=[environment], context=context)
+    pool = ProcessPool(size, initializer=_prepare, initargs=[environment], context=_Context())
     try:
         yield pool
     finally:

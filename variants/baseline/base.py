@@ -16,6 +16,7 @@ class Baseline(BaseEstimator):
     """A subclass builds the library's estimator, which is `estimator_` once fitted."""
 
     max_categories: ClassVar[int | None] = None
+    sparse_gaps: ClassVar[bool] = False
 
     def _library_estimator(self, categorical: list[int]) -> BaseEstimator:
         """The unfitted estimator, for data whose `categorical` columns hold category numbers."""
@@ -35,7 +36,7 @@ class Baseline(BaseEstimator):
         encoding = getattr(self, "categories", "ordinal")
         if encoding not in ("ordinal", "onehot"):
             raise ValueError(f"categories must be 'ordinal' or 'onehot', not {encoding!r}.")
-        self.encoder_ = Encoder(X, encoding == "onehot", self.max_categories)
+        self.encoder_ = Encoder(X, encoding == "onehot", self.max_categories, self.sparse_gaps)
         numbers = self.encoder_.numbers(X)
         validate_data(self, X, y, skip_check_array=True)
         y = self._target(y)

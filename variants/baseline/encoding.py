@@ -13,14 +13,16 @@ class Encoder:
     """Learns its codes and fill values from the training rows alone.
 
     Categories are numbered in sorted order, or given a column each. One that is unseen, or not among a column's
-    `max_categories` most frequent, counts as missing.
+    `max_categories` most frequent, counts as missing. `sparse_gaps` says that the estimator takes NaN in a sparse
+    matrix, which scikit-learn's do not.
     """
 
-    def __init__(self, X: Any, one_hot: bool, max_categories: int | None = None) -> None:
+    def __init__(self, X: Any, one_hot: bool, max_categories: int | None, sparse_gaps: bool) -> None:
         columns = enumerate(X.dtypes) if isinstance(X, pd.DataFrame) else ()
         self.levels = {j: _levels(X.iloc[:, j], max_categories) for j, dtype in columns if dtype.kind == "O"}
         self.one_hot = one_hot
         self.keep_sparse = False
+        self.sparse_gaps = sparse_gaps
         self.fill: np.ndarray | None = None
 
     def numbers(self, X: Any) -> Any:
@@ -39,7 +41,7 @@ class Encoder:
     def suit(self, estimator: BaseEstimator, numbers: Any) -> None:
         """Plan to densify, and to fill gaps with the training medians, where the estimator needs it."""
         accepts = get_tags(estimator).input_tags
-        self.keep_sparse = sparse.issparse(numbers) and accepts.sparse and not np.isnan(numbers.data).any()
+        self.keep_sparse = sparse.issparse(numbers) and accepts.sparse and self._can_stay_sparse(numbers)
         if not accepts.allow_nan:
             self.fill = np.zeros(numbers.shape[1]) if self.keep_sparse else _medians(_dense(numbers))
 
@@ -47,10 +49,13 @@ class Encoder:
         """The matrix in the form used in training: some libraries read an absent cell as missing, not as zero."""
         if self.keep_sparse:
             matrix = sparse.csr_matrix(numbers)
-            if not np.isnan(matrix.data).any():
+            if self._can_stay_sparse(matrix):
                 return sparse.csr_matrix((matrix.data, matrix.indices, matrix.indptr), matrix.shape)  # 32-bit indices
         numbers = _dense(numbers)
         return numbers if self.fill is None else np.where(np.isnan(numbers), self.fill, numbers)
+
+    def _can_stay_sparse(self, matrix: Any) -> bool:
+        return self.sparse_gaps or not np.isnan(matrix.data).any()
 
 
 def _levels(column: pd.Series, most: int | None) -> pd.Index:

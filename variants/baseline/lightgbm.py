@@ -1,7 +1,7 @@
 """LightGBM, from the `boosting` extra."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 
@@ -11,6 +11,8 @@ from forestlab.variants.registry import register
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class _LightGBM(Baseline):
+    sparse_gaps: ClassVar[bool] = True
+
     n_estimators: int = 100
     learning_rate: float = 0.1
     num_leaves: int = 31
@@ -25,7 +27,7 @@ class _LightGBM(Baseline):
     def _library_estimator(self, categorical: list[int]) -> BaseEstimator:
         from lightgbm import LGBMClassifier, LGBMRegressor
 
-        repeatable = {"deterministic": True, "force_col_wise": True, "verbose": -1}
+        repeatable: dict[str, Any] = {"deterministic": True, "force_col_wise": True, "verbose": -1}
         return (LGBMClassifier if is_classifier(self) else LGBMRegressor)(**repeatable | self._settings())
 
     def _fit_options(self, categorical: list[int]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """XGBoost, from the `boosting` extra."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 
@@ -11,6 +11,8 @@ from forestlab.variants.registry import register
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class _XGBoost(Baseline):
+    sparse_gaps: ClassVar[bool] = True
+
     n_estimators: int = 100
     learning_rate: float = 0.3
     max_depth: int = 6

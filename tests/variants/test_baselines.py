@@ -1,0 +1,80 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
+from sklearn.svm import LinearSVC
+
+from forestlab.variants import make, names
+from forestlab.variants.baseline.foreign import Foreign
+
+BASELINES = names(family="baseline")
+TASKS = ["classification", "regression"]
+
+
+def numeric(n=120):
+    X = np.random.default_rng(0).normal(size=(n, 5))
+    return X, (X[:, 0] + X[:, 1] > 0).astype(int)
+
+
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("name", BASELINES)
+def test_learns_from_categories_beside_gaps(name, task):
+    rng = np.random.default_rng(0)
+    colour = rng.choice(["blue", "green", "red"], 300)
+    X = pd.DataFrame({"gaps": np.where(rng.random(300) < 0.3, np.nan, 1.0), "colour": pd.Categorical(colour)})
+    model = make(name, task, n_estimators=25, random_state=0).fit(X, (colour == "green").astype(int))
+    new = pd.DataFrame({"gaps": [np.nan, 1.0, 1.0, 1.0], "colour": ["red", "green", "unseen", None]})
+    predicted = model.predict(new)
+    assert np.round(predicted[:2]).tolist() == [0, 1]
+    assert predicted[2] == predicted[3]
+    with pytest.raises(ValueError, match="feature names"):
+        model.predict(new[["colour", "gaps"]])
+
+
+@pytest.mark.parametrize("name", BASELINES)
+def test_sparse_input_with_wide_indices_or_gaps(name):
+    X, y = numeric()
+    X[X < 0] = 0
+    matrix = sparse.csr_array(X)
+    matrix.indices, matrix.indptr = matrix.indices.astype(np.int64), matrix.indptr.astype(np.int64)
+    model = make(name, n_estimators=10, random_state=0).fit(matrix, y)
+    assert model.score(matrix, y) > 0.7
+    np.testing.assert_allclose(model.predict_proba(X), model.predict_proba(matrix))
+    gaps = matrix.copy()
+    gaps.data[0] = np.nan
+    np.testing.assert_allclose(model.predict_proba(gaps)[1:], model.predict_proba(matrix)[1:])
+    assert clone(model).fit(gaps, y).score(gaps, y) > 0.7
+
+
+@pytest.mark.parametrize(
+    ("task", "library"), [("classification", RandomForestClassifier), ("regression", RandomForestRegressor)]
+)
+def test_sklearn_rf_is_the_librarys_forest(task, library):
+    X, y = numeric()
+    ours = make("sklearn_rf", task, n_estimators=8, random_state=1).fit(X, y)
+    for count, staged in zip([3, 8], ours.staged_predict(X, [3, 8]), strict=True):
+        np.testing.assert_array_equal(staged, library(count, random_state=1).fit(X, y).predict(X))
+    defaults = make("sklearn_rf", task).fit(X[:9], y[:9]).estimator_.get_params()
+    assert defaults == library().get_params()
+
+
+def test_options_reach_the_library_with_the_users_labels():
+    X, y = numeric()
+    model = make("sklearn_rf", n_estimators=2, options={"class_weight": {"b": 9}}).fit(X, np.array(["a", "b"])[y])
+    assert model.estimator_.class_weight == {0: 1, 1: 9}
+
+
+def test_foreign_shows_the_estimators_parameters_and_methods():
+    model = clone(Foreign(LogisticRegression(C=2))).set_params(C=3)
+    assert model.get_params()["C"] == model.fit(*numeric()).estimator_.C == 3
+    assert hasattr(model, "predict_proba")
+    assert not hasattr(Foreign(LinearSVC()), "predict_proba")
+
+
+def test_gaps_are_filled_from_the_training_rows():
+    model = Foreign(GaussianNB()).fit([[1.0], [2.0], [9.0], [np.nan]], [0, 0, 1, 1])
+    np.testing.assert_array_equal(model.predict_proba([[np.nan], [50.0]])[0], model.predict_proba([[2.0]])[0])
