@@ -67,8 +67,11 @@ def _print(console: Console, section: Section, scores: Scores | None) -> None:
     terminal.show(console, terminal.shortest(score_table(scores), console.width))
     terminal.note(console, legend(scores, *terminal.SIGN.values()), caveats(scores))
     if len(scores.comparison.methods) > 1 and len(scores.comparison.datasets) > 1:
-        terminal.show(console, leaderboard(scores, next(iter(measure(section, "fit_seconds")), None)))
-        terminal.note(console, *findings.exclusions(scores), *findings.omnibus(scores), *findings.limits(scores))
+        board = leaderboard(scores, next(iter(measure(section, "fit_seconds")), None), intervals=False)
+        terminal.show(console, board)
+        terminal.note(
+            console, board.caption, *findings.exclusions(scores), *findings.omnibus(scores), *findings.limits(scores)
+        )
 
 
 def _summary(rows: pd.DataFrame, sections: list[Section]) -> str:

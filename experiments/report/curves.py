@@ -39,7 +39,7 @@ class Curves:
         """Every point averaged over the same datasets, if several share two values of x."""
         points, x_label = self.points, self.x_label
         if self.sizes and (shares := _as_shares(points)) is not None:
-            points, x_label = shares, f"{x_label}, as a share of each dataset's most"
+            points, x_label = shares, f"{x_label}, as a share of each dataset's largest size"
         coverage = points.groupby("x")["dataset"].transform("nunique")
         points = points[2 * coverage > points["dataset"].nunique()]
         table = complete_part(points.pivot(index="dataset", columns=["line", "x"], values="mean"))

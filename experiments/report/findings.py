@@ -2,7 +2,7 @@
 
 from forestlab.experiments.report.scores import Scores
 from forestlab.experiments.report.wording import count
-from forestlab.experiments.statistics import ALPHA
+from forestlab.experiments.statistics import ALPHA, friedman_by_permutation
 
 NO_SCORES = "No job has a complete set of scores for the ranking metric."
 FEW = 10  # below this many datasets, methods that rest on large samples are too sure
@@ -52,10 +52,10 @@ def omnibus(scores: Scores) -> list[str]:
     if len(comparison.methods) < 3 or len(comparison.datasets) < 2:
         return []
     test = comparison.friedman
-    statistic = f"F({test.df[0]}, {test.df[1]}) = {test.f:.2f}"
+    p, evidence = test.p, f"with the Iman–Davenport correction: F({test.df[0]}, {test.df[1]}) = {test.f:.2f}"
     if test.f == float("inf"):
-        statistic = "every dataset ranks the methods alike"
-    p = f"p = {test.p:.2g}" if test.p > 1e-300 else "p < 1e-300"
-    verdict = "Mean ranks differ" if test.p < ALPHA else "Mean ranks are not shown to differ"
-    rough = ", a rough value with so few datasets" * (len(comparison.datasets) < FEW and test.f < float("inf"))
-    return [f"{verdict} (Friedman test with the Iman–Davenport correction: {statistic}, {p}{rough})."]
+        evidence = "with every dataset ranking the methods alike"
+    elif len(comparison.datasets) < FEW:
+        p, evidence = friedman_by_permutation(comparison.ranks.to_numpy()), "by permutation, as datasets are few"
+    verdict = "Mean ranks differ" if p < ALPHA else "Mean ranks are not shown to differ"
+    return [f"{verdict} (Friedman test {evidence}; {f'p = {p:.2g}' if p > 1e-300 else 'p < 1e-300'})."]

@@ -15,7 +15,7 @@ from forestlab.experiments.report.wording import count
 NORMALISED = "The normalised score is 1 for a dataset's best method and 0 for its worst"
 
 
-def leaderboard(scores: Scores, times: Scores | None) -> Table:
+def leaderboard(scores: Scores, times: Scores | None, intervals: bool = True) -> Table:
     comparison = scores.comparison
     methods, normalised = comparison.methods, comparison.normalised
     data = pd.DataFrame(
@@ -29,7 +29,8 @@ def leaderboard(scores: Scores, times: Scores | None) -> Table:
         },
         index=pd.Index(methods, name="method"),
     )
-    interval = [f" [{low:.2f}, {high:.2f}]" if np.isfinite(low) else "" for low, high in normalised.values[:, :2]]
+    intervals = intervals and len(comparison.datasets) > 1
+    interval = [f" [{low:.2f}, {high:.2f}]" * intervals for low, high in normalised[["low", "high"]].values]
     cells = {
         "Fidelity": data["fidelity"],
         "Mean rank": data["mean_rank"].map("{:.2f}".format),
@@ -39,7 +40,7 @@ def leaderboard(scores: Scores, times: Scores | None) -> Table:
         data[f"mean_{scores.metric}"] = comparison.scores.mean()
         cells[scores.label] = comparison.scores.mean().map("{:.3f}".format)
     caption = f"Means over {count(len(comparison.datasets), 'dataset')}; rank 1 is best. {NORMALISED}"
-    caption += f", with {_intervals(scores)}." if any(interval) else "."
+    caption += f", with {_intervals(scores)}." if intervals else "."
     if times:
         cells["Fit time (s)"] = data["fit_seconds"].map(number)
         caption += f" Fit time is a geometric mean, on {times.machine}."
@@ -101,17 +102,19 @@ def pareto_plot(scores: Scores, times: Scores, styles: dict[str, Style]) -> Plot
     places = {method: str(comparison.methods.index(method) + 1) for method in seconds.index}
     figure = plot.canvas(plot.WIDTH, 3.6)
     axes = figure.subplots()
-    axes.step(seconds[front], value[front], where="post", color="#999999", linewidth=0.9)
     for method in seconds.index:
         axes.plot(seconds[method], value[method], markersize=6, **point(styles[method]))
     axes.margins(0.08)
     axes.set(xlabel="Fit time (s), geometric mean over datasets", ylabel=label)
     axes.grid()
     plot.log_x(axes)
+    worst = axes.get_ylim()[0 if scores.relative or scores.higher_is_better else 1]
+    x, y = [seconds[front[0]], *seconds[front], axes.get_xlim()[1]], [worst, *value[front], value[front[-1]]]
+    axes.plot(x, y, drawstyle="steps-post", color="#999999", linewidth=0.9, zorder=1, scalex=False, scaley=False)
     plot.label_points(axes, {places[method]: (seconds[method], value[method]) for method in seconds.index})
     plot.add_legend(figure, {f"{place}  {method}": point(styles[method]) for method, place in places.items()})
     caption = (
-        "The line joins the Pareto front: no method is both faster and better than one on it. "
+        "The line is the Pareto front: no method is both faster and better than one on it. "
         f"Numbers are places in the leaderboard. Measured on {times.machine}."
     )
     return plot.render(figure, f"{times.key}_pareto", f"{scores.label} against fit time", caption)

@@ -71,34 +71,35 @@ def _dots(scores: Scores, mean: pd.DataFrame, styles: dict[str, Style]) -> tuple
 
 def _heatmap(scores: Scores, mean: pd.DataFrame) -> tuple[Figure, str]:
     """A cell for each result, coloured by its distance from the dataset's best."""
-    best = scores.best[mean.index]
-    if scores.relative:
-        gap, label = mean.div(best, axis=0).mask(mean.eq(best, axis=0), 1.0), f"{scores.label} / the dataset's best"
-    else:
-        gap, label = mean.sub(best, axis=0).abs(), f"{scores.label}: distance from the dataset's best"
-    order = gap.median().sort_values(kind="stable").index
-    mean, values = mean[order], gap[order].to_numpy()
+    gap, label = _gaps(scores, mean)
+    gap = gap[gap.median().sort_values(kind="stable").index]
+    gap = gap.T if len(gap) <= 30 else gap  # methods have the longer names, which read best level
+    values, zero = gap.to_numpy(), float(scores.relative)
     # One hopeless result must not wash out the differences between all the others.
-    top = float(np.quantile(values[np.isfinite(values)], 0.95))
-    norm = LogNorm(1, max(top, 1.01)) if scores.relative else Normalize(0, max(top, 0.001))
-    width = plot.text_width(mean.index) + max(0.2 * mean.shape[1], 2.5) + 1.1
-    figure = plot.canvas(width, max(0.15 * len(mean), 2.6) + plot.text_width(mean.columns) + 0.2)
+    top = max(float(np.quantile(values[np.isfinite(values)], 0.95)), zero + 0.01)
+    norm = LogNorm(1, top) if scores.relative else Normalize(0, top)
+    width = plot.text_width(gap.index) + max(0.2 * gap.shape[1], 2.5) + 1.1
+    figure = plot.canvas(width, max(0.15 * len(gap), 2.6) + plot.text_width(gap.columns) + 0.2)
     axes = figure.subplots()
-    edges = [np.arange(n + 1) - 0.5 for n in mean.shape[::-1]]
+    edges = [np.arange(n + 1) - 0.5 for n in gap.shape[::-1]]
     colours = colormaps["YlGnBu"].with_extremes(bad="#bbbbbb")
-    mesh = axes.pcolormesh(*edges, np.minimum(values, 1e300), cmap=colours, norm=norm, edgecolors="white", lw=0.3)
-    axes.plot(*np.nonzero(mean.eq(best, axis=0).to_numpy())[::-1], "k.", markersize=4)
-    plot.name_rows(axes, list(mean.index))
-    axes.set_xticks(range(mean.shape[1]), mean.columns, rotation=90)
+    mesh = axes.pcolormesh(*edges, np.minimum(values, 2 * top), cmap=colours, norm=norm, edgecolors="white", lw=0.3)
+    axes.plot(*np.nonzero(values == zero)[::-1], "k.", markersize=4)
+    plot.name_rows(axes, list(gap.index))
+    axes.set_xticks(range(gap.shape[1]), gap.columns, rotation=90)
     axes.tick_params(axis="x", length=0, labeltop=True, labelbottom=False)
     axes.spines[:].set_visible(False)
-    bar = figure.colorbar(mesh, label=label, extend="max", shrink=min(1, 20 / len(mean)), anchor=(0, 1), aspect=25)
+    bar = figure.colorbar(mesh, label=label, extend="max", shrink=min(1, 20 / len(gap)), anchor=(0, 1), aspect=25)
     if scores.relative:
-        plot.plain_log_ticks(bar.ax.yaxis, 1, max(top, 1.01))
-    return (
-        figure,
-        "Lighter is better; methods are ordered by median. A dot marks the best, and grey a missing result.",
-    )
+        plot.plain_log_ticks(bar.ax.yaxis, 1, top)
+    return figure, "Lighter is better; methods are ordered by median. A dot marks the best, and grey a missing result."
+
+
+def _gaps(scores: Scores, mean: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    best = scores.best[mean.index]
+    if scores.relative:
+        return mean.div(best, axis=0).mask(mean.eq(best, axis=0), 1.0), f"{scores.label} / the dataset's best"
+    return mean.sub(best, axis=0).abs(), f"{scores.label}: gap to the dataset's best"
 
 
 def _whiskers(mean: pd.Series, sd: pd.Series, is_log: bool) -> tuple[pd.Series, pd.Series]:

@@ -57,5 +57,6 @@ def _widths(table: Table, rows: list[list[Text]], room: int) -> list[int]:
     """Numbers keep their width; headings wrap between words, and long names fold."""
     cells = [max(row[i].cell_len for row in rows) for i in range(len(table.header))]
     words = [min(max(map(cell_len, text.split()), default=0), room // 3) for text in table.header]
-    widths = [max(pair) for pair in zip(cells, words, strict=True)]
+    short = [min(cell_len(text), 8) for text in table.header]
+    widths = [max(sizes) for sizes in zip(cells, words, short, strict=True)]
     return [min(widths[0], room // 2), *widths[1:]]

@@ -4,7 +4,7 @@ from forestlab.experiments.statistics.bayesian import signed_rank
 from forestlab.experiments.statistics.comparison import ALPHA, ROPE, Comparison
 from forestlab.experiments.statistics.folds import corrected_t_test
 from forestlab.experiments.statistics.pairwise import groups, holm, wilcoxon
-from forestlab.experiments.statistics.ranks import Friedman, friedman
+from forestlab.experiments.statistics.ranks import Friedman, friedman, friedman_by_permutation
 from forestlab.experiments.statistics.scales import settle
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "Friedman",
     "corrected_t_test",
     "friedman",
+    "friedman_by_permutation",
     "groups",
     "holm",
     "settle",

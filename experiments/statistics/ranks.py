@@ -29,3 +29,10 @@ def friedman(ranks: np.ndarray) -> Friedman:
         return Friedman(chi_square, np.inf, df, (prod(map(factorial, ties)) / factorial(k)) ** (n - 1))
     f = (n - 1) * between / (total - between)
     return Friedman(chi_square, f, df, float(stats.f.sf(f, *df)))
+
+
+def friedman_by_permutation(ranks: np.ndarray, shuffles: int = 9_999) -> float:
+    """The p-value from seeded shuffles of each dataset's ranks. On few datasets the F test's is too small."""
+    shuffled = np.random.default_rng(0).permuted(np.tile(ranks, (shuffles, 1, 1)), axis=2)
+    as_extreme = (shuffled.sum(axis=1) ** 2).sum(axis=1) >= (ranks.sum(axis=0) ** 2).sum()
+    return float((1 + as_extreme.sum()) / (1 + shuffles))

@@ -151,6 +151,14 @@ def test_win_tables_read_from_the_row():
     assert significant.cells.to_numpy().tolist() == [["", "2/2/0"], ["0/2/2", ""]]
 
 
+def test_few_datasets_get_friedmans_exact_verdict():
+    """Here the F test gives p = 0.049, but 42 of the 216 ways to rank agree at least this well."""
+    ranks = {"x": (1, 2, 3), "y": (1, 2, 3), "z": (1, 3, 2)}
+    scores = scores_of(*(job(v, d, [1 / rank] * 2) for d in ranks for v, rank in zip("abc", ranks[d], strict=True)))
+    assert scores.comparison.friedman.p < 0.05
+    assert findings.omnibus(scores)[0].startswith("Mean ranks are not shown to differ")
+
+
 def test_a_significant_p_value_never_prints_as_the_threshold():
     assert [p_value(p) for p in (0.0499, 0.05, 0.0004)] == ["<0.050", "0.050", "<0.001"]
 

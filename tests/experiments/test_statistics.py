@@ -11,7 +11,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from forestlab.experiments.statistics import Comparison, corrected_t_test, friedman, groups, signed_rank, wilcoxon
+from forestlab.experiments.statistics import (
+    Comparison,
+    corrected_t_test,
+    friedman,
+    friedman_by_permutation,
+    groups,
+    signed_rank,
+    wilcoxon,
+)
 
 
 def table(n, k, step=0.01, seed=0):
@@ -32,6 +40,14 @@ def test_friedman_matches_scipy_with_and_without_ties(decimals):
 def test_datasets_that_all_agree_give_the_exact_chance_and_not_zero(ranking):
     chance = np.mean([a == b == c for a, b, c in product(permutations(ranking), repeat=3)])
     assert friedman(np.array([ranking] * 3)).p == pytest.approx(chance)
+
+
+def test_friedman_by_permutation_matches_scipys_enumeration():
+    ranks = np.array([[1, 2, 3], [1, 2, 3], [1, 3, 2], [1.5, 1.5, 3]])
+    exact = stats.permutation_test(
+        ranks.T, lambda *x: stats.friedmanchisquare(*x).statistic, permutation_type="samples", alternative="greater"
+    )
+    assert friedman_by_permutation(ranks) == pytest.approx(exact.pvalue, abs=0.01)
 
 
 @pytest.mark.parametrize("n", [4, 13, 14, 60])
