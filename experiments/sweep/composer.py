@@ -19,7 +19,8 @@ class Composer:
 
     def __init__(self, context: HydraContext, master: DictConfig) -> None:
         self.loader, self.master = context.config_loader, master
-        self.parse = functools.cache(OverridesParser.create(self.loader).parse_override)
+        parser = OverridesParser.create(self.loader)
+        self.parse = functools.cache(lambda text: parser.parse_overrides([text])[0])
         self.groups = set(self.loader.get_group_options("", ObjectType.GROUP))
         self._composed = functools.cache(self._compose)
 
@@ -31,6 +32,10 @@ class Composer:
         config = copy.deepcopy(task)
         ConfigLoaderImpl._apply_overrides_to_config(values, config)
         return config
+
+    def resolved(self, overrides: Sequence[str]) -> Any:
+        """The same as plain dictionaries, with interpolations resolved."""
+        return OmegaConf.to_container(self.task_config(overrides), resolve=True)
 
     def full_config(self, overrides: Sequence[str]) -> DictConfig:
         """What Hydra's `load_sweep_config` gives."""
@@ -46,4 +51,6 @@ class Composer:
 
     def _compose(self, choices: tuple[str, ...]) -> tuple[DictConfig, DictConfig]:
         config = self.loader.load_sweep_config(self.master, list(choices))
-        return OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"]), config
+        task = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
+        OmegaConf.set_struct(task, True)  # so that a misspelt key is an error
+        return task, config

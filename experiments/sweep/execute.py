@@ -31,9 +31,9 @@ _warm: set[tuple[str, str]] = set()
 _include_once = functools.cache(include)  # so that a running worker is not upset by an edit
 
 
-def execute(cfg: DictConfig) -> None:
+def execute(cfg: DictConfig | Config) -> None:
     """Hydra's task function. It computes the splits that are not stored yet, and stores an error like a result."""
-    config: Any = OmegaConf.to_container(cfg, resolve=True)
+    config: Any = OmegaConf.to_container(cfg, resolve=True) if isinstance(cfg, DictConfig) else cfg
     configure_openml(config["openml_server"])
     for file in config["include"]:
         _include_once(file)

@@ -104,12 +104,14 @@ def _source(name: str) -> tuple[str, list[str]] | None:
 
 
 def _imports(tree: ast.AST, package: str | None) -> Iterator[str]:
-    for node in ast.walk(tree):
+    for node in ast.iter_child_nodes(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             parent = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
             yield from (_home(parent, alias.name) for alias in node.names)
+        elif not isinstance(node, ast.expr | ast.Expr | ast.Assign):  # most of a file, and they hold no statement
+            yield from _imports(node, package)
 
 
 def _home(parent: str, name: str) -> str:
@@ -129,6 +131,6 @@ def _home(parent: str, name: str) -> str:
 
 def _module(name: str) -> ModuleType | None:
     try:
-        return importlib.import_module(name)
+        return sys.modules.get(name) or importlib.import_module(name)
     except ImportError:  # an optional dependency
         return None

@@ -1,7 +1,8 @@
 """`hydra/launcher=pool`: all cores of this machine."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, as_completed
+from typing import Any
 
 import joblib
 from hydra.core.utils import JobReturn, JobStatus, run_job, setup_globals
@@ -27,15 +28,20 @@ class PoolLauncher(Launcher):
         columns = "Jobs", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
         with worker_pool(size, self.config.threads) as pool, Progress(*columns, refresh_per_second=2) as progress:
             bar = progress.add_task("", total=len(job_overrides))
-            futures = []
-            for number, overrides in enumerate(job_overrides, initial_job_idx):
-                config = self.composer.full_config(overrides)
-                with open_dict(config):
-                    config.hydra.job.id = config.hydra.job.num = number
-                futures.append(pool.schedule(_run, [self.task_function, config, self.context]))
+            futures = [pool.schedule(*self._call(*job)) for job in enumerate(job_overrides, initial_job_idx)]
             for _ in as_completed(futures):
                 progress.advance(bar)
         return [_job_return(future) for future in futures]
+
+    def _call(self, number: int, overrides: Sequence[str]) -> tuple[Callable[..., Any], list[Any]]:
+        """Hydra's job runner costs as much as a small job, so it is used only where it has something to do."""
+        hydra = self.config.hydra
+        if not (hydra.callbacks or hydra.job.env_set or hydra.output_subdir or hydra.verbose or hydra.job_logging.root):
+            return self.task_function, [self.composer.resolved(overrides)]
+        config = self.composer.full_config(overrides)
+        with open_dict(config):
+            config.hydra.job.id = config.hydra.job.num = number
+        return _run, [self.task_function, config, self.context]
 
 
 def _run(task_function: TaskFunction, config: DictConfig, context: HydraContext) -> None:

@@ -31,6 +31,8 @@ def apply_options(master: DictConfig) -> None:
             raise InputError(f"{option} must be true or false, not {master[option]!r}.")
     if master.metric not in (None, *METRICS):
         raise unknown("metric", master.metric, METRICS)
+    if master.hydra.job.chdir:
+        raise InputError("hydra.job.chdir is not supported: jobs find their data and results from the working folder.")
     configure_openml(master.openml_server)
     for file in master.include:
         include(file)

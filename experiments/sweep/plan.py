@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from typing import Any
 
-from omegaconf import OmegaConf
-
 from forestlab.core.errors import InputError, unknown
 from forestlab.experiments.data import summarize
 from forestlab.experiments.evaluation.curves import Curve
@@ -30,7 +28,7 @@ class Planned:
 
 def plan(grid: list[list[str]], composer: Composer) -> list[Planned]:
     """The distinct jobs, dataset by dataset and the largest first, so that no long job starts last."""
-    drafts = [(overrides, _resolved(composer, overrides)) for overrides in grid]
+    drafts = [(overrides, composer.resolved(overrides)) for overrides in grid]
     _check_parameters([config for _, config in drafts])
     by_dataset: dict[str, list[Draft]] = defaultdict(list)
     for draft in drafts:
@@ -40,10 +38,6 @@ def plan(grid: list[list[str]], composer: Composer) -> list[Planned]:
     for notice in notices:
         print(notice)
     return sorted(jobs.values(), key=lambda item: -item.job.columns["n_rows"] * item.job.columns["n_features"])
-
-
-def _resolved(composer: Composer, overrides: list[str]) -> Any:
-    return OmegaConf.to_container(composer.task_config(overrides), resolve=True)
 
 
 def _parameters(variant: str, task: str | None = None) -> set[str]:

@@ -28,10 +28,8 @@ class Encoder:
     def numbers(self, X: Any) -> Any:
         """A float matrix with NaN for what is missing."""
         if self.levels:
-            X = pd.DataFrame(X).copy(deep=False)
-            for j, levels in self.levels.items():
-                codes = levels.get_indexer(X.iloc[:, j].astype(str))
-                X.isetitem(j, np.where(codes < 0, np.nan, codes))
+            columns = (column for _, column in pd.DataFrame(X).items())
+            X = np.column_stack([_as_floats(column, self.levels.get(j)) for j, column in enumerate(columns)])
         X = check_array(X, accept_sparse="csr", dtype=np.float64, ensure_all_finite="allow-nan", input_name="X")
         if not (self.one_hot and self.levels):
             return X
@@ -58,10 +56,24 @@ class Encoder:
         return self.sparse_gaps or not np.isnan(matrix.data).any()
 
 
-def _levels(column: pd.Series, most: int | None) -> pd.Index:
-    counts = column.astype(str).value_counts().sort_index()
-    kept = counts.sort_values(ascending=False, kind="stable").index[:most]
-    return kept.sort_values(key=lambda labels: labels.str.casefold())
+def _factorized(column: pd.Series) -> tuple[np.ndarray, list[str]]:
+    values = column.array
+    codes, labels = (values.codes, values.categories) if isinstance(values, pd.Categorical) else column.factorize()
+    return codes, [str(label) for label in labels.tolist()]
+
+
+def _levels(column: pd.Series, most: int | None) -> dict[str, int]:
+    codes, labels = _factorized(column)
+    counts = np.bincount(codes[codes >= 0], minlength=len(labels)).tolist()
+    ranked = sorted((-count, label.casefold(), label) for count, label in zip(counts, labels, strict=True) if count)
+    return {label: number for number, (_, label) in enumerate(sorted(entry[1:] for entry in ranked[:most]))}
+
+
+def _as_floats(column: pd.Series, levels: dict[str, int] | None) -> np.ndarray:
+    if levels is None:
+        return column.to_numpy(np.float64, na_value=np.nan)
+    codes, labels = _factorized(column)
+    return np.array([*(levels.get(label, np.nan) for label in labels), np.nan])[codes]
 
 
 def _dense(numbers: Any) -> np.ndarray:

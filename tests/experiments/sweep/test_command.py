@@ -76,7 +76,7 @@ def test_a_parameter_is_dropped_for_variants_that_lack_it(run):
 
 
 def test_hydras_range_and_glob(run):
-    run("include=probe.py", "variant=glob(pro*)", "dataset=glob(wi*e)", "variant.max_depth=range(1,3)", "seed=0,1")
+    run("include=probe.py", "variant=glob(pro*)", "dataset=glob(w*ne)", "variant.max_depth=range(1,3)", "seed=0,1")
     jobs = load_results("out").groupby(["variant", "dataset", "setting", "seed"]).size()
     assert jobs.to_dict() == {("probe", "wine", f"max_depth={d}", seed): 10 for d in (1, 2) for seed in (0, 1)}
 

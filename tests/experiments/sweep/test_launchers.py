@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -47,3 +48,10 @@ def test_cores_are_not_oversubscribed(run, monkeypatch, threads):
     assert {fit["n_jobs"] for fit in fits()} == {threads}
     assert max(fit["pools"] for fit in fits()) <= threads
     assert len({fit["pid"] for fit in fits()}) * threads <= 2
+
+
+def test_hydras_job_settings_reach_the_workers(run):
+    Path("probe.py").write_text(Path("probe.py").read_text().replace("lambda: None", 'lambda: os.environ["NEEDED"]'))
+    run(*PROBE, status=1)
+    run(*PROBE, "+hydra.job.env_set.NEEDED=yes")
+    assert set(scores().status) == {"ok"}
