@@ -27,9 +27,9 @@ $(BIN)/uv:
 	$(BIN)/pip install --quiet uv
 
 $(VENV)/installed: pyproject.toml | $(BIN)/uv
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable .
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable .
 	touch $@
 
 $(VENV)/with-%: $(VENV)/installed
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable ".[$*]"
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable ".[$*]"
 	touch $@

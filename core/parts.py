@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 from scipy import sparse
 
-from forestlab.core.compiler import Kernel
-from forestlab.core.sampling import Rows
+from forestlab.core.growth.sampling import Rows
+from forestlab.core.jit.compiler import Kernel
 from forestlab.core.table import Matrix
 
 

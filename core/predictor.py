@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from forestlab.core.compiler import inlined, kernel
-from forestlab.core.structs import Bytes, Floats, Ints, Longs, Struct
+from forestlab.core.jit.compiler import inlined, kernel
+from forestlab.core.jit.structs import Bytes, Floats, Ints, Longs, Struct
 from forestlab.core.table import Matrix
 from forestlab.core.threads import run_all
 from forestlab.core.trees import CATEGORY_MASK, PROJECTION, Fork, Trees, goes_right, projected

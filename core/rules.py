@@ -16,23 +16,23 @@ from collections.abc import Callable
 
 import numpy as np
 
-from forestlab.core.categories import (
+from forestlab.core.jit.compiler import Kernel, inlined, kernel
+from forestlab.core.jit.random import below, choice, uniform
+from forestlab.core.jit.structs import Floats
+from forestlab.core.search.categories import (
     find_categories,
     needs_every_subset,
     order_at_random,
     order_by_share,
     search_subsets,
 )
-from forestlab.core.columns import cell_side, draw_feature, load_feature, move_missing, value_range
-from forestlab.core.compiler import Kernel, inlined, kernel
-from forestlab.core.criteria import gain_of
-from forestlab.core.node import Node
-from forestlab.core.offers import key_above, listed_threshold, offer, offer_best, to_beat
-from forestlab.core.projections import load_projection, set_term
-from forestlab.core.random import below, choice, uniform
-from forestlab.core.search import best_cut
+from forestlab.core.search.columns import cell_side, draw_feature, load_feature, move_missing, value_range
+from forestlab.core.search.criteria import gain_of
+from forestlab.core.search.node import Node
+from forestlab.core.search.offers import key_above, listed_threshold, offer, offer_best, to_beat
+from forestlab.core.search.projections import load_projection, set_term
+from forestlab.core.search.routes import best_cut
 from forestlab.core.search.scan import list_cuts
-from forestlab.core.structs import Floats
 
 __all__ = [
     "Floats",

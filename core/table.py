@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from forestlab.core.arrays import PADDING, first_above
-from forestlab.core.compiler import inlined, kernel
-from forestlab.core.sorting import Sorter, new_sorter, rank
-from forestlab.core.structs import Bytes, Floats, Int32, Ints, Longs, Shorts, Struct
+from forestlab.core.jit.arrays import PADDING, first_above
+from forestlab.core.jit.compiler import inlined, kernel
+from forestlab.core.jit.sorting import Sorter, new_sorter, rank
+from forestlab.core.jit.structs import Bytes, Floats, Int32, Ints, Longs, Shorts, Struct
 from forestlab.core.threads import run_all
 
 Matrix = np.ndarray | sparse.sparray

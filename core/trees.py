@@ -8,11 +8,11 @@ from typing import Self
 import numpy as np
 from numba import uint64
 
-from forestlab.core.arrays import first_above, maximum, minimum
-from forestlab.core.compiler import inlined
-from forestlab.core.lanes import where
-from forestlab.core.random import substream
-from forestlab.core.structs import Bytes, Floats, Int32, Struct
+from forestlab.core.jit.arrays import first_above, maximum, minimum
+from forestlab.core.jit.compiler import inlined
+from forestlab.core.jit.lanes import where
+from forestlab.core.jit.random import substream
+from forestlab.core.jit.structs import Bytes, Floats, Int32, Struct
 
 # The kinds of split, and which rows they send right.
 MISSING_LEFT = 0  # those above the threshold

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from forestlab.core.arrays import maximum, minimum
-from forestlab.core.compiler import inlined, kernel
-from forestlab.core.criteria import tie_break, two_class_gain
-from forestlab.core.lanes import LANES, Lanes, as_floats, filled, largest, load, steps, where
-from forestlab.core.node import Node
+from forestlab.core.jit.arrays import maximum, minimum
+from forestlab.core.jit.compiler import inlined, kernel
+from forestlab.core.jit.lanes import LANES, Lanes, as_floats, filled, largest, load, steps, where
+from forestlab.core.search.criteria import tie_break, two_class_gain
+from forestlab.core.search.node import Node
 
 
 @kernel

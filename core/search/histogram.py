@@ -6,15 +6,15 @@ each bin tells whether a cut inside it could win, and only the rows of those few
 
 import numpy as np
 
-from forestlab.core.arrays import maximum
-from forestlab.core.compiler import inlined, kernel
-from forestlab.core.criteria import add_row, spread, tie_break
-from forestlab.core.lanes import LANES, Lanes, count_true, cumsum, filled, last, load, steps, store, where
-from forestlab.core.node import HISTOGRAM_CELLS, Node
+from forestlab.core.jit.arrays import maximum
+from forestlab.core.jit.compiler import inlined, kernel
+from forestlab.core.jit.lanes import LANES, Lanes, count_true, cumsum, filled, last, load, steps, store, where
+from forestlab.core.jit.sorting import bit_length, sort
+from forestlab.core.jit.structs import Floats
+from forestlab.core.search.criteria import add_row, spread, tie_break
 from forestlab.core.search.direct import keep_better, winner
+from forestlab.core.search.node import HISTOGRAM_CELLS, Node
 from forestlab.core.search.scan import best_listed, scan
-from forestlab.core.sorting import bit_length, sort
-from forestlab.core.structs import Floats
 
 _CELLS_PER_ROW = 4  # up to here, a bin for every key beats sorting
 _ROWS_PER_CELL = 2  # in a coarse histogram

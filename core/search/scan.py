@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from forestlab.core.compiler import inlined, kernel
-from forestlab.core.criteria import class_term, purity, tie_break, two_class_gain
-from forestlab.core.lanes import where
-from forestlab.core.node import Node
-from forestlab.core.sorting import INDEX, sort
-from forestlab.core.structs import Longs
+from forestlab.core.jit.compiler import inlined, kernel
+from forestlab.core.jit.lanes import where
+from forestlab.core.jit.sorting import INDEX, sort
+from forestlab.core.jit.structs import Longs
+from forestlab.core.search.criteria import class_term, purity, tie_break, two_class_gain
+from forestlab.core.search.node import Node
 
 
 @kernel

@@ -1,6 +1,6 @@
 """Bagged trees."""
 
-from forestlab.core import BaggedForest, Classifier, GreedyGrowth, Parts, Regressor, Training
+from forestlab.core.estimators import BaggedForest, Classifier, GreedyGrowth, Parts, Regressor, Training
 from forestlab.variants.classic.breiman import best_cut_rule
 from forestlab.variants.registry import register
 

@@ -3,10 +3,11 @@
 from typing import ClassVar
 
 import numpy as np
+from scipy import sparse
 from sklearn.preprocessing import StandardScaler
 
-from forestlab.core import BaggedForest, Classifier, GreedyGrowth, Parts, RandomFeatures, Regressor, Training
-from forestlab.core.options import COUNT
+from forestlab.core.estimators import BaggedForest, Classifier, GreedyGrowth, Parts, RandomFeatures, Regressor, Training
+from forestlab.core.estimators.options import COUNT
 from forestlab.core.rules import (
     Floats,
     Node,
@@ -66,8 +67,9 @@ class BreimanRCForest(RandomFeatures, GreedyGrowth, BaggedForest):
     constraints: ClassVar = {"n_terms": [COUNT]}
 
     def parts(self, data: Training) -> Parts:
-        with np.errstate(all="ignore"):  # a column may hold no number at all
-            scaler = StandardScaler(with_mean=False).fit(data.X)
+        # Always sparse, so that sums round alike for any storage. A column may hold no number at all.
+        with np.errstate(all="ignore"):
+            scaler = StandardScaler(with_mean=False).fit(sparse.csr_array(data.X.astype(np.float64)))
         params = np.concatenate([[min(self.n_terms, data.X.shape[1])], scaler.mean_, scaler.scale_])
         return Parts(combination_rule, params, self.n_candidates(data), self.rows(data), self.growth(data))
 

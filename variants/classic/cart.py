@@ -1,6 +1,6 @@
 """A single CART tree."""
 
-from forestlab.core import Classifier, GreedyGrowth, Parts, Regressor, Training
+from forestlab.core.estimators import Classifier, GreedyGrowth, Parts, Regressor, Training
 from forestlab.variants.classic.breiman import best_cut_rule
 from forestlab.variants.registry import register
 

@@ -1,6 +1,6 @@
 """Extremely randomised trees."""
 
-from forestlab.core import BaggedForest, Classifier, GreedyGrowth, Parts, RandomFeatures, Regressor, Training
+from forestlab.core.estimators import BaggedForest, Classifier, GreedyGrowth, Parts, RandomFeatures, Regressor, Training
 from forestlab.core.rules import Floats, Node, draw_feature, rule, try_random_cut
 from forestlab.variants.registry import register
 

@@ -2,8 +2,8 @@
 
 from typing import ClassVar
 
-from forestlab.core import Classifier, Growth, Parts, RandomFeatures, Regressor, Rows, Training
-from forestlab.core.options import COUNT, PROBABILITY, PROPER_FRACTION, row_count
+from forestlab.core.estimators import Classifier, Growth, Parts, RandomFeatures, Regressor, Rows, Training
+from forestlab.core.estimators.options import COUNT, PROBABILITY, PROPER_FRACTION, row_count
 from forestlab.core.rules import Floats, Node, draw_feature, rule, try_best_cut, try_random_cut, uniform
 from forestlab.variants.consistent.honesty import HonestForest
 from forestlab.variants.registry import register

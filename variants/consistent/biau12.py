@@ -2,8 +2,8 @@
 
 from typing import ClassVar
 
-from forestlab.core import Classifier, Growth, Parts, RandomFeatures, Regressor, Rows, Training
-from forestlab.core.options import COUNT, FRACTION, row_count
+from forestlab.core.estimators import Classifier, Growth, Parts, RandomFeatures, Regressor, Rows, Training
+from forestlab.core.estimators.options import COUNT, FRACTION, row_count
 from forestlab.core.rules import Floats, Node, below, cell_side, load_feature, rule, try_cut
 from forestlab.variants.consistent.honesty import HonestForest
 from forestlab.variants.registry import register

@@ -2,8 +2,8 @@
 
 from typing import ClassVar
 
-from forestlab.core import Forest
-from forestlab.core.options import PROPER_FRACTION
+from forestlab.core.estimators import Forest
+from forestlab.core.estimators.options import PROPER_FRACTION
 
 
 class HonestForest(Forest):

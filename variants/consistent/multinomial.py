@@ -4,8 +4,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from forestlab.core import Classifier, Growth, Parts, Regressor, Rows, Training
-from forestlab.core.options import COUNT, NON_NEGATIVE, PROPER_FRACTION, row_count
+from forestlab.core.estimators import Classifier, Growth, Parts, Regressor, Rows, Training
+from forestlab.core.estimators.options import COUNT, NON_NEGATIVE, PROPER_FRACTION, row_count
 from forestlab.core.rules import (
     Floats,
     Node,

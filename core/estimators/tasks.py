@@ -1,0 +1,117 @@
+"""What turns a variant into a classifier or a regressor."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.metrics import r2_score
+from sklearn.utils._param_validation import StrOptions
+from sklearn.utils.multiclass import check_classification_targets
+
+from forestlab.core.errors import InputError, unknown
+from forestlab.core.estimators.base import TreeEstimator
+
+
+class Classifier(ClassifierMixin, TreeEstimator):
+    """Adds `criterion`, `class_weight` and `voting`: "soft" averages leaf shares, "hard" counts leaf majorities."""
+
+    criterion: str = "gini"
+    voting: str = "soft"
+    class_weight: dict | str | None = None
+    constraints: ClassVar = {
+        "criterion": [StrOptions({"gini", "entropy", "log_loss"})],
+        "voting": [StrOptions({"soft", "hard"})],
+        "class_weight": [StrOptions({"balanced", "balanced_subsample"}), dict, None],
+    }
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self._decide(self._votes(X))
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return self._votes(X)
+
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        with np.errstate(divide="ignore"):
+            return np.log(self._votes(X))
+
+    def staged_predict(self, X: Any, counts: Iterable[int] | None = None) -> Iterator[np.ndarray]:
+        """The predictions of the first trees, for each of some ascending numbers of trees; by default for all."""
+        return map(self._decide, self._staged_votes(X, counts))
+
+    def staged_predict_proba(self, X: Any, counts: Iterable[int] | None = None) -> Iterator[np.ndarray]:
+        """Like `staged_predict`, for probabilities."""
+        return self._staged_votes(X, counts)
+
+    def _decide(self, votes: np.ndarray) -> np.ndarray:
+        return self.classes_[votes.argmax(axis=1)]
+
+    def _votes_hard(self) -> bool:
+        return self.voting == "hard"
+
+    def _encode_targets(self, y: np.ndarray) -> tuple[np.ndarray, int]:
+        try:
+            codes, classes = pd.factorize(y, sort=True)
+            self.classes_ = np.asarray(classes, y.dtype)
+            if y.dtype.kind == "f":
+                check_classification_targets(y)
+        except TypeError as error:
+            raise InputError(f"The labels cannot be sorted: {error}") from None
+        self.n_classes_ = len(self.classes_)
+        return codes, self.n_classes_
+
+    def _weigh(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        if isinstance(self.class_weight, dict):
+            return weights * self._class_weights(self.class_weight)[y]
+        if self.class_weight == "balanced" and weights.min() >= 0:
+            totals = np.bincount(y, weights)
+            return weights / np.where(totals > 0, totals, 1)[y]
+        return weights
+
+    def _class_weights(self, by_label: dict) -> np.ndarray:
+        labels = self.classes_.tolist()
+        # A fold may lack a class, so a stray label is a mistake only if some class then goes without a weight.
+        if (strays := by_label.keys() - labels) and labels - by_label.keys():
+            raise unknown("class in class_weight", strays.pop(), map(repr, labels))
+        if not all(0 <= weight < np.inf for weight in by_label.values()):
+            raise InputError(f"class_weight must be finite and not negative, but is {by_label}.")
+        return np.array([by_label.get(label, 1.0) for label in labels], np.float64)
+
+    def _balances_each_tree(self) -> bool:
+        return self.class_weight == "balanced_subsample"
+
+    def _keep_oob(self, votes: np.ndarray) -> None:
+        self.oob_decision_function_ = votes
+
+    def _score_votes(self, votes: np.ndarray, y: np.ndarray, metric: Callable | None) -> float:
+        return metric(self.classes_[y], self._decide(votes)) if metric else float(np.mean(votes.argmax(axis=1) == y))
+
+
+class Regressor(RegressorMixin, TreeEstimator):
+    """Adds `criterion`."""
+
+    criterion: str = "squared_error"
+    constraints: ClassVar = {"criterion": [StrOptions({"squared_error"})]}
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self._votes(X)[:, 0]
+
+    def staged_predict(self, X: Any, counts: Iterable[int] | None = None) -> Iterator[np.ndarray]:
+        """The predictions of the first trees, for each of some ascending numbers of trees; by default for all."""
+        return (votes[:, 0] for votes in self._staged_votes(X, counts))
+
+    def _encode_targets(self, y: np.ndarray) -> tuple[np.ndarray, int]:
+        try:
+            y = y.astype(np.float64)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"A regression target must hold numbers: {error}") from None
+        if not np.isfinite(y).all():
+            raise InputError(f"y contains infinity or NaN, first in row {np.isfinite(y).argmin()}.")
+        return y, 0
+
+    def _keep_oob(self, votes: np.ndarray) -> None:
+        self.oob_prediction_ = votes[:, 0]
+
+    def _score_votes(self, votes: np.ndarray, y: np.ndarray, metric: Callable | None) -> float:
+        return (metric or r2_score)(y, votes[:, 0])

@@ -1,0 +1,1 @@
+"""Growing trees from a variant's parts."""

@@ -1,0 +1,61 @@
+"""Applying a node's best split to its rows."""
+
+from forestlab.core.growth.grove import Grove
+from forestlab.core.jit.compiler import inlined, kernel
+from forestlab.core.jit.structs import Ints
+from forestlab.core.search.node import Node
+from forestlab.core.search.projections import project
+from forestlab.core.table import gather
+from forestlab.core.trees import CATEGORY_LIST, MISSING_LEFT, MISSING_RIGHT, PROJECTION, goes_right
+
+
+@inlined
+def apply_split(grove: Grove) -> None:
+    """Store the split in the tree, and move the rows that go left to the front of the node's slices."""
+    node, best = grove.node, grove.node.best
+    cell, fork, n_left = node.cells[node.at], node.forks[node.at], _partition(grove, node.rows, node.size)
+    if best.kind == MISSING_RIGHT and not best.saw_missing and 2 * n_left >= node.size:
+        best.kind = MISSING_LEFT  # gaps met later follow the larger child
+    cell.middle, cell.estimation_middle = cell.start + n_left, cell.estimation_start
+    if node.n_estimation:
+        cell.estimation_middle += _partition(grove, node.estimation_rows, node.n_estimation)
+    node.kinds[node.at] = best.kind
+    fork.feature = grove.n_extras if best.kind == PROJECTION else best.feature
+    fork.threshold = float(grove.n_extras) if best.kind == CATEGORY_LIST else best.threshold
+    for i in range(best.n_extras):
+        grove.extras[grove.n_extras + i] = best.extras[i]
+    grove.n_extras += best.n_extras
+
+
+@kernel
+def _partition(grove: Grove, rows: Ints, count: int) -> int:
+    """Stable, so rows stay sorted by class. Returns how many go left."""
+    node, best, ranks, spare = grove.node, grove.node.best, grove.node.work.ranks, grove.spare_rows
+    if best.kind <= MISSING_RIGHT:
+        feature = node.table.features[best.feature]
+        gather(node.table, feature, rows, count, ranks)
+        key, exception = best.key, feature.n_levels if best.kind == MISSING_LEFT else -1
+    else:
+        _mark_sides(node, rows, count, ranks)
+        key, exception = 1, -1
+    n_right = 0
+    for i in range(count):
+        rows[i - n_right] = spare[n_right] = rows[i]
+        n_right += (ranks[i] >= key) & (ranks[i] != exception)
+    for i in range(n_right):
+        rows[count - n_right + i] = spare[i]
+    return count - n_right
+
+
+@kernel
+def _mark_sides(node: Node, rows: Ints, count: int, sides: Ints) -> None:
+    best, sums = node.best, node.work.numbers
+    if best.kind == PROJECTION:
+        project(node, best.extras, rows, count, sums)
+        for i in range(count):
+            sides[i] = sums[i] > best.threshold
+    else:
+        gather(node.table, node.table.features[best.feature], rows, count, sides)
+        threshold = 0.0 if best.kind == CATEGORY_LIST else best.threshold
+        for i in range(count):
+            sides[i] = goes_right(best.kind, threshold, float(sides[i]), best.extras)

@@ -1,0 +1,166 @@
+"""From a variant's parts to its trees: set up the grower's memory and share the trees among threads."""
+
+import threading
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+from scipy.special import xlogy
+
+from forestlab.core.growth.grove import (
+    BEST_FIRST,
+    BREADTH_FIRST,
+    DEPTH_FIRST,
+    RANDOM_LEAF,
+    Frontier,
+    Grove,
+    Output,
+    Recipe,
+)
+from forestlab.core.growth.grower import grow_trees
+from forestlab.core.growth.sampling import tree_weights
+from forestlab.core.growth.views import as_projections, project_rows, view_terms
+from forestlab.core.jit.arrays import PADDING
+from forestlab.core.parts import Parts, Training, View
+from forestlab.core.search.node import Cell, Criterion, new_node
+from forestlab.core.table import Table, encode
+from forestlab.core.threads import run_all
+from forestlab.core.trees import Fork, Summary, Trees
+
+_ORDERS = {"depth": DEPTH_FIRST, "breadth": BREADTH_FIRST, "best": BEST_FIRST, "random": RANDOM_LEAF}
+_UNLIMITED = 1 << 31
+_BATCH_ROWS = 1 << 15  # small trees are grown several to a call
+
+
+class Planting:
+    """One fit."""
+
+    def __init__(self, data: Training, parts: Parts, criterion: str, seed: int, n_threads: int) -> None:
+        self.data, self.parts, self.seed, self.n_threads = data, parts, seed, n_threads
+        self.order = np.argsort(data.y, kind="stable") if data.n_classes else np.arange(len(data.y))
+        self.target_scale = _target_scale(data.y)
+        self.targets = data.y[self.order] / self.target_scale
+        self.criterion = self._criterion(criterion)
+        self.cancelled = np.zeros(1, np.uint8)
+        self.local = threading.local()
+
+    def grow(self, trees: range, progress: Callable[[int], None]) -> Trees:
+        """Grow the trees with these numbers, telling `progress` of each batch."""
+        for kernel in (self.parts.rule, self.parts.rows.sampler, grow_trees):
+            kernel.compiled()  # type: ignore[attr-defined]  # on this thread, where Ctrl-C can stop it
+        size = 1 if self.parts.view else max(1, min(_BATCH_ROWS // len(self.order), len(trees) // self.n_threads))
+        if not self.parts.view:
+            _ = self.table
+
+        def grow_batch(first: int) -> Trees:
+            count = min(size, trees.stop - first)
+            batch = self._grow_with_view(first) if self.parts.view else self._grow(self._grove(size), first, count)
+            progress(count)
+            return batch
+
+        return Trees.join(run_all(grow_batch, trees[::size], self.n_threads, cancel=lambda: self.cancelled.fill(1)))
+
+    @cached_property
+    def table(self) -> Table:
+        return encode(self.data.X, self.order, np.flatnonzero(self.data.categorical), self.n_threads)
+
+    def _grove(self, batch_size: int) -> Grove:
+        """This thread's memory."""
+        if not hasattr(self.local, "grove"):
+            self.local.grove = self._new_grove(self.table, batch_size)
+        return self.local.grove
+
+    def _grow(self, grove: Grove, first: int, count: int) -> Trees:
+        output = grove.output
+        while True:
+            output.nodes_left, output.extras_left = len(output.forks), len(output.extras)
+            if grow_trees(grove, first, count):
+                break
+            if self.cancelled[0]:
+                raise InterruptedError
+            _make_room(grove, 2 * len(output.forks), 2 * len(output.extras))
+        n_nodes, n_extras = output.n_nodes[:count].copy(), output.n_extras[:count].copy()
+        used = (array[: n_nodes.sum()] for array in (output.forks, output.kinds, output.summaries))
+        return Trees.join([Trees(*used, output.extras[: n_extras.sum()], n_nodes, n_extras)])  # a copy
+
+    def _grow_with_view(self, tree: int) -> Trees:
+        assert self.parts.view
+        weights = tree_weights(self.parts.rows.plan(len(self.order), self.data.weights, self.seed), tree)
+        view = self.parts.view(weights, np.random.default_rng([self.seed, tree]))
+        if view.projection is None:
+            return self._grow(self._see(self._grove(1), view), tree, 1)
+        terms = view_terms(view)
+        grove = self._new_grove(encode(project_rows(self.data, terms), self.order), 1)
+        return as_projections(self._grow(self._see(grove, view), tree, 1), terms)
+
+    def _see(self, grove: Grove, view: View) -> Grove:
+        features = np.arange(grove.node.n_features)
+        grove.recipe.features = features = features[slice(None) if view.features is None else view.features].astype(
+            "i4"
+        )
+        params = np.append(self.parts.params, view.params) if len(view.params) else self.parts.params
+        grove.recipe.params = np.ascontiguousarray(params, np.float64)
+        grove.node.draws.size = len(features)
+        return grove
+
+    def _new_grove(self, table: Table, batch_size: int) -> Grove:
+        n, parts, n_classes = table.n_rows, self.parts, max(self.data.n_classes, 2)
+        node = new_node(table, n_classes, self.criterion)
+        node.max_features = parts.max_features or table.n_features
+        node.limits.rows, node.limits.honest = parts.growth.min_samples_leaf, parts.rows.structure_fraction is not None
+        rows, estimation_rows, spare_rows = np.empty((3, n + PADDING), np.int32)
+        grove = Grove(
+            recipe=self._recipe(),
+            plan=parts.rows.plan(n, self.data.weights, self.seed),
+            node=node,
+            frontier=Frontier(),
+            output=Output(n_nodes=np.empty(batch_size, np.int64), n_extras=np.empty(batch_size, np.int64)),
+            n_classes=n_classes,
+            uses_lists=table.features["starts_at_zero"].any(),
+            sources=self.order,
+            targets=self.targets,
+            target_scale=self.target_scale,
+            row_weights=np.empty(n),
+            rows=rows,
+            estimation_rows=estimation_rows,
+            spare_rows=spare_rows,
+            class_weights=np.zeros(n_classes),
+        )
+        _make_room(grove, (2 * n + 2) * batch_size, 8 * n * batch_size)
+        return self._see(grove, View())
+
+    def _recipe(self) -> Recipe:
+        growth = self.parts.growth
+        return Recipe(
+            rule=self.parts.rule,
+            order=_ORDERS[growth.order],
+            max_depth=min(_UNLIMITED, _UNLIMITED if growth.max_depth is None else growth.max_depth),
+            max_leaf_nodes=min(_UNLIMITED, growth.max_leaf_nodes or _UNLIMITED),
+            min_samples_split=min(_UNLIMITED, growth.min_samples_split),
+            min_weight_fraction_leaf=growth.min_weight_fraction_leaf,
+            min_impurity_decrease=growth.min_impurity_decrease / self.target_scale / self.target_scale,
+            stop_at_purity=growth.stop_at_purity,
+            ccp_alpha=growth.ccp_alpha / self.target_scale / self.target_scale,
+            cancelled=self.cancelled,
+        )
+
+    def _criterion(self, name: str) -> Criterion:
+        criterion = Criterion(regression=not self.data.n_classes, entropy=name in ("entropy", "log_loss"))
+        if criterion.entropy and self.parts.rows.has_whole_weights(self.data.weights):
+            counts = np.arange(len(self.order) + 1.0)
+            criterion.xlogx, criterion.n_xlogx = xlogy(counts, counts) / np.log(2), len(counts)
+        return criterion
+
+
+def _make_room(grove: Grove, n_nodes: int, n_extras: int) -> None:
+    output, frontier = grove.output, grove.frontier
+    output.forks, output.summaries = np.empty(n_nodes, Fork.dtype), np.empty(n_nodes, Summary.dtype)
+    output.kinds, output.extras = np.empty(n_nodes, np.uint8), np.empty(n_extras)
+    frontier.nodes, frontier.priorities = np.empty(n_nodes, np.int32), np.empty(n_nodes)
+    grove.node.cells = np.empty(n_nodes, Cell.dtype)
+
+
+def _target_scale(y: np.ndarray) -> float:
+    """1, unless the squares of the targets would overflow or vanish; then a power of two, which divides exactly."""
+    largest = float(np.abs(y).max())
+    return 1.0 if 1e-100 < largest < 1e100 else 2.0 ** (int(np.frexp(largest)[1]) - 1) if largest else 1.0

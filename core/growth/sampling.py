@@ -1,0 +1,134 @@
+"""Rows per tree. A sampler writes each row's weight in one tree, with 0 for a row left out."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from forestlab.core.jit.compiler import inlined, kernel
+from forestlab.core.jit.random import below, substream, uniform
+from forestlab.core.jit.structs import Floats, Ints, Struct, UInt64
+
+
+class Sample(Struct):
+    stream: UInt64
+    n_rows: int
+    size: int  # rows to draw
+    weighted: bool
+    row_weights: Floats
+    cumulative: Floats  # of the row weights, scaled to end at n_rows
+    guide: Ints  # where in `cumulative` each whole number falls
+    weights: Floats  # the result
+
+
+class Plan(Struct):
+    """`Rows`, as kernels read it."""
+
+    seed: int
+    sampler: Callable[[Sample], None]
+    sample: Sample
+    structure_fraction: float
+    shared_division: bool
+    balance_classes: bool
+
+
+@kernel
+def all_rows(sample: Sample) -> None:
+    """Every row, with its own weight."""
+    for row in range(sample.n_rows):
+        sample.weights[row] = sample.row_weights[row] if sample.weighted else 1.0
+
+
+@kernel
+def bootstrap(sample: Sample) -> None:
+    """Draw rows with replacement, in proportion to their weights. A row's weight in the tree is its count."""
+    weights, n = sample.weights, sample.n_rows
+    for row in range(n):
+        weights[row] = 0.0
+    for _ in range(sample.size):
+        point = uniform(sample) * n
+        row = int(point)
+        if sample.weighted:
+            row = sample.guide[row]
+            while row < n - 1 and sample.cumulative[row] <= point:
+                row += 1
+        weights[row] += 1.0
+
+
+@kernel
+def subsample(sample: Sample) -> None:
+    """Draw rows uniformly without replacement. They keep their own weights."""
+    all_rows(sample)
+    _scale_some(sample, sample.n_rows, sample.n_rows - sample.size, 0.0)
+
+
+@inlined
+def _divide(sample: Sample, structure_fraction: float) -> None:
+    """Set aside estimation rows, at least one, by making their weights negative."""
+    drawn = 0
+    for row in range(sample.n_rows):
+        drawn += sample.weights[row] > 0
+    _scale_some(sample, drawn, max(1, drawn - int(structure_fraction * drawn + 0.5)), -1.0)
+
+
+@inlined
+def _scale_some(sample: Sample, drawn: int, wanted: int, factor: float) -> None:
+    """Multiply the weights of exactly `wanted` of the drawn rows, chosen uniformly."""
+    for row in range(sample.n_rows):
+        if sample.weights[row] > 0:
+            chosen = below(sample, drawn) < wanted
+            sample.weights[row] *= factor if chosen else 1.0
+            drawn, wanted = drawn - 1, wanted - chosen
+
+
+@kernel
+def draw_rows(plan: Plan, tree: int) -> UInt64:
+    """Draw a tree's rows, and return the random stream for the rest of its growth.
+
+    Each tree has its own stream, so it does not matter which thread grows it, or when.
+    """
+    sample = plan.sample
+    sample.stream = substream(plan.seed, tree)
+    plan.sampler(sample)
+    stream = substream(sample.stream, 0)
+    if plan.structure_fraction > 0:
+        if plan.shared_division:
+            sample.stream = substream(plan.seed, -1)
+        _divide(sample, plan.structure_fraction)
+    return stream
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Which rows a tree gets, and whether it is honest."""
+
+    sampler: Callable[[Sample], None] = all_rows
+    size: int | None = None  # None for as many as there are rows
+    structure_fraction: float | None = None  # the share of an honest tree's rows that choose its splits
+    shared_division: bool = False  # whether all trees divide their rows alike
+    balance_classes: bool = False  # reweigh each tree's rows so that its classes weigh the same
+
+    def plan(self, n_rows: int, row_weights: np.ndarray | None, seed: int) -> Plan:
+        sample = Sample(n_rows=n_rows, size=self.size or n_rows, weights=np.empty(n_rows))
+        if row_weights is not None:
+            cumulative = np.cumsum(row_weights) * (n_rows / row_weights.sum())
+            guide = np.searchsorted(cumulative[:-1], np.arange(n_rows), side="right").astype(np.int32)
+            sample.weighted, sample.row_weights, sample.cumulative, sample.guide = True, row_weights, cumulative, guide
+        return Plan(
+            seed=seed,
+            sampler=self.sampler,
+            sample=sample,
+            structure_fraction=self.structure_fraction or 0.0,
+            shared_division=self.shared_division,
+            balance_classes=self.balance_classes,
+        )
+
+    def has_whole_weights(self, row_weights: np.ndarray | None) -> bool:
+        counts = self.sampler is bootstrap or (row_weights is None and self.sampler in (all_rows, subsample))
+        return counts and not self.balance_classes
+
+
+def tree_weights(plan: Plan, tree: int) -> np.ndarray:
+    """Each row's weight in a tree, drawn again from the seed. Estimation rows have negative weights."""
+    draw_rows(plan, tree)
+    return np.array(plan.sample.weights)

@@ -1,0 +1,51 @@
+"""Random numbers from SplitMix64 (Steele, Lea and Flood, 2014). `owner` is any struct with a `stream` field."""
+
+from typing import Any
+
+from numba import uint64
+
+from forestlab.core.jit.compiler import inlined
+from forestlab.core.jit.structs import Floats
+
+_GAMMA = uint64(0x9E3779B97F4A7C15)
+
+
+@inlined
+def scramble(bits: int) -> int:
+    bits = (bits ^ (bits >> uint64(30))) * uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> uint64(27))) * uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> uint64(31))
+
+
+@inlined
+def substream(seed: int, index: int) -> int:
+    """The start of the `index`-th independent stream of a seed."""
+    return scramble(scramble(uint64(seed)) + uint64(index + 1) * _GAMMA)
+
+
+@inlined
+def uniform(owner: Any) -> float:
+    """A number in [0, 1)."""
+    owner.stream += _GAMMA
+    return float(scramble(owner.stream) >> uint64(11)) * 2.0**-53
+
+
+@inlined
+def below(owner: Any, bound: int) -> int:
+    """An integer in [0, bound)."""
+    return int(uniform(owner) * bound)
+
+
+@inlined
+def choice(owner: Any, weights: Floats, count: int) -> int:
+    """An index in [0, count), with probability proportional to its weight."""
+    remaining = 0.0
+    for i in range(count):
+        remaining += weights[i]
+    remaining *= uniform(owner)
+    chosen = 0
+    for i in range(count):
+        if weights[i] > 0 and remaining >= 0:
+            chosen = i
+        remaining -= weights[i]
+    return chosen

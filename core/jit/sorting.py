@@ -1,0 +1,149 @@
+"""Sorting and ranking. An item is a key in its upper 32 bits and an index in its lower 32."""
+
+import numpy as np
+from numba.cpython.unsafe.numbers import leading_zeros
+
+from forestlab.core.jit.arrays import PADDING, maximum, minimum
+from forestlab.core.jit.compiler import inlined, kernel
+from forestlab.core.jit.lanes import LANES, filled, load, store, where
+from forestlab.core.jit.structs import Floats, Ints, Longs, Struct
+
+INDEX = (1 << 32) - 1
+_FEW = 64
+_DIGIT_BITS = 11
+
+
+class Sorter(Struct):
+    items: Longs
+    spare: Longs
+    counts: Ints
+
+
+def new_sorter(size: int) -> Sorter:
+    items, spare = np.empty((2, max(size, 2 * _FEW) + PADDING), np.int64)
+    return Sorter(items=items, spare=spare, counts=np.empty(1 << _DIGIT_BITS, np.int32))
+
+
+@kernel
+def sort(sorter: Sorter, items: Longs, count: int, top: int) -> None:
+    """Sort items whose keys lie in [0, top] and whose indices ascend."""
+    if count <= _FEW:
+        _sort_few(items, count, sorter.spare)
+    else:
+        _sort_radix(items, count, top, sorter.spare, sorter.counts)
+
+
+@inlined
+def _sort_few(items: Longs, count: int, spare: Longs) -> None:
+    """An item's place is the number of smaller ones: quadratic, but in lanes and free of branches."""
+    places = spare + (_FEW + LANES)
+    for first in range(0, count, LANES):
+        block, smaller = load(items + first), filled(0)
+        for i in range(count):
+            smaller += where(block > items[i], 1, 0)
+        store(spare + first, block)
+        store(places + first, smaller)
+    for i in range(count):
+        items[places[i]] = spare[i]
+
+
+@inlined
+def _sort_radix(items: Longs, count: int, top: int, spare: Longs, counts: Ints) -> None:
+    bits = bit_length(top | 1)
+    widest = min(_DIGIT_BITS, bit_length(count))
+    passes = (bits + widest - 1) // widest
+    width = (bits + passes - 1) // passes
+    mask, source, target = (1 << width) - 1, items, spare
+    for shift in range(32, 32 + bits, width):
+        for digit in range(mask + 1):
+            counts[digit] = 0
+        for i in range(count):
+            counts[(source[i] >> shift) & mask] += 1
+        place = 0
+        for digit in range(mask + 1):
+            counts[digit], place = place, place + counts[digit]
+        for i in range(count):
+            item = source[i]
+            digit = (item >> shift) & mask
+            place = counts[digit]
+            target[place], counts[digit] = item, place + 1
+        source, target = target, source
+    if (bits + width - 1) // width % 2:
+        for i in range(count):
+            items[i] = spare[i]
+
+
+@inlined
+def bit_length(number: int) -> int:
+    return 64 - leading_zeros(number)
+
+
+@kernel
+def rank(sorter: Sorter, values: Floats, count: int, ranks: Ints, levels: Floats) -> int:
+    """Write the distinct values to `levels` in order, and each value's index there to `ranks`. Returns their number."""
+    low, high, whole = np.inf, -np.inf, True
+    for i in range(count):
+        value = values[i]
+        low, high, whole = minimum(value, low), maximum(value, high), whole & (value == np.floor(value))
+    if count and whole and high - low < min(1 << _DIGIT_BITS, 4 * count):
+        return _rank_integers(values, count, low, int(high - low) + 1, sorter.counts, ranks, levels)
+    items, found, previous = sorter.items, 0, np.nan
+    _order(sorter, values, count, low, high)
+    for i in range(count):
+        at = items[i] & INDEX
+        found += values[at] != previous
+        levels[found - 1] = previous = values[at]
+        ranks[at] = found - 1
+    return found
+
+
+@inlined
+def _rank_integers(values: Floats, count: int, low: float, span: int, seen: Ints, ranks: Ints, levels: Floats) -> int:
+    for step in range(span):
+        seen[step] = 0
+    for i in range(count):
+        seen[int(values[i] - low)] = 1
+    found = 0
+    for step in range(span):
+        levels[found] = low + step
+        seen[step], found = found, found + seen[step]
+    for i in range(count):
+        ranks[i] = seen[int(values[i] - low)]
+    return found
+
+
+@inlined
+def _order(sorter: Sorter, values: Floats, count: int, low: float, high: float) -> None:
+    """Sort by a coarse position between the extremes, then mend the runs that share one and are out of order."""
+    items, top = sorter.items, min(count << 7, 1 << 30)
+    scale = top / (high - low)
+    scale = scale if 0 < scale < np.inf else 0.0
+    for i in range(count):
+        items[i] = (int((values[i] - low) * scale) if scale else 0) << 32 | i
+    sort(sorter, items, count, top)
+    i = 1
+    while i < count:
+        if values[items[i] & INDEX] < values[items[i - 1] & INDEX]:
+            start, position = i, items[i] >> 32
+            while start > 0 and items[start - 1] >> 32 == position:
+                start -= 1
+            while i < count and items[i] >> 32 == position:
+                i += 1
+            _merge_sort(items + start, i - start, values, sorter.spare)
+        i += 1
+
+
+@inlined
+def _merge_sort(items: Longs, count: int, values: Floats, spare: Longs) -> None:
+    width = 1
+    while width < count:
+        for start in range(0, count, 2 * width):
+            middle, stop = min(start + width, count), min(start + 2 * width, count)
+            a, b = start, middle
+            for i in range(start, stop):
+                first = b == stop or (a < middle and values[items[a] & INDEX] <= values[items[b] & INDEX])
+                spare[i] = items[where(first, a, b)]
+                a, b = a + first, b + (not first)
+        for i in range(count):
+            items[i] = spare[i]
+        width *= 2

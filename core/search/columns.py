@@ -1,0 +1,133 @@
+"""Drawing features and loading them into `node.column`."""
+
+import numpy as np
+
+from forestlab.core.jit.arrays import extremes
+from forestlab.core.jit.compiler import inlined, kernel
+from forestlab.core.jit.lanes import where
+from forestlab.core.jit.random import below
+from forestlab.core.jit.structs import Floats
+from forestlab.core.search.node import Node
+from forestlab.core.table import Feature, gather
+from forestlab.core.trees import CATEGORY_MASK
+
+_BISECTION_STEPS = 8  # about what looking a row up in a list costs, against reading one listed cell
+
+
+@kernel
+def draw_feature(node: Node, budget: int) -> bool:
+    """Load another random feature that varies in the node, unless `budget` have been drawn or none could do better.
+
+    As in scikit-learn, constant features count towards the budget, but drawing goes on until one has varied.
+    """
+    draws, order = node.draws, node.draws.order
+    if node.best.gain >= node.impurity - node.tolerance and node.n_classes > 1:
+        return False
+    while draws.n_drawn < draws.size and (draws.n_spent < budget or draws.n_drawn == draws.n_constant):
+        draws.n_spent += 1
+        at = draws.n_drawn
+        pick = at + below(node, draws.n_unseen + draws.size - at) - draws.n_unseen
+        if pick < at:
+            draws.n_unseen -= 1
+            continue
+        feature = order[pick]
+        order[pick], order[at], draws.n_drawn = order[at], feature, at + 1
+        if load_feature(node, feature):
+            return True
+        order[at], order[draws.n_constant] = order[draws.n_constant], feature
+        draws.n_constant += 1  # constant here, so constant in every descendant
+    return False
+
+
+@kernel
+def load_feature(node: Node, feature: int) -> bool:
+    """Load the given feature, and tell whether it varies among the node's structure rows."""
+    column, described = node.column, node.table.features[feature]
+    start_column(node, feature, node.table.levels + described.first_level, described.n_levels)
+    column.categorical = described.categorical
+    if described.starts_at_zero and described.n_listed < node.size * (1 if described.width else _BISECTION_STEPS):
+        _read_list(node, described)
+    else:
+        gather(node.table, described, node.rows, node.size, column.keys)
+        if described.starts_at_zero:
+            _drop_zeros(node)
+    return measure_column(node)
+
+
+@inlined
+def start_column(node: Node, feature: int, levels: Floats, n_levels: int) -> None:
+    column = node.column
+    column.feature, column.levels, column.n_levels, column.categorical = feature, levels, n_levels, False
+    column.count, column.members, column.n_estimation = node.size, column.everyone, -1
+    column.floor, column.ceiling, column.ordered = -np.inf, np.inf, False
+
+
+@inlined
+def measure_column(node: Node) -> bool:
+    column = node.column
+    low, high = extremes(column.keys, column.count) if column.count else (0, 0)
+    column.low, column.high = low if column.count == node.size else 0, high
+    column.has_missing = column.count > 0 and high == column.n_levels
+    return column.low < high
+
+
+@inlined
+def _read_list(node: Node, feature: Feature) -> None:
+    """Walk the column's non-zero cells instead of the node's rows."""
+    rows, ranks = node.table.listed_rows + feature.first_listed, node.table.listed_ranks + feature.first_listed
+    keys, members, positions, stamp, count = node.column.keys, node.column.nonzero, node.positions, node.stamp, 0
+    for j in range(feature.n_listed):
+        position = positions[rows[j]] - stamp
+        keys[count], members[count] = ranks[j], position
+        count += position >= 0
+    node.column.count, node.column.members = count, members
+
+
+@inlined
+def _drop_zeros(node: Node) -> None:
+    keys, members, count = node.column.keys, node.column.nonzero, 0
+    for i in range(node.size):
+        key = keys[i]
+        keys[count], members[count] = key, i
+        count += key != 0
+    node.column.count, node.column.members = count, members
+
+
+@kernel
+def move_missing(node: Node) -> None:
+    """Give the missing cells the lowest key if they have the highest, and the other way round."""
+    column, keys = node.column, node.column.keys
+    old, new = (column.low, column.n_levels) if column.missing_left else (column.n_levels, column.low - 1)
+    for j in range(column.count):
+        keys[j] = where(keys[j] == old, new, keys[j])
+    column.low, column.high = extremes(keys, column.count)
+    column.missing_left, column.n_estimation = not column.missing_left, -1
+
+
+@kernel
+def value_range(node: Node) -> tuple[float, float]:
+    """The least and greatest number in the loaded column among the node's structure rows."""
+    column, high = node.column, node.column.high
+    if column.has_missing:
+        high = column.low
+        for j in range(column.count):
+            high = max(high, where(column.keys[j] < column.n_levels, column.keys[j], high))
+    return column.levels[column.low], column.levels[high]
+
+
+@kernel
+def cell_side(node: Node, feature: int) -> tuple[float, float]:
+    """The ends of the node's cell along a numeric feature. The root's cell is the training rows' bounding box."""
+    described, at = node.table.features[feature], node.at
+    levels = node.table.levels + described.first_level
+    low, high = levels[0], levels[max(described.n_levels - 1, 0)]
+    while at > 0:
+        parent = node.cells[at].parent
+        fork = node.forks[parent]
+        if fork.feature == feature and node.kinds[parent] < CATEGORY_MASK:
+            if at == parent + fork.child:
+                high = max(low, min(high, fork.threshold))
+            else:
+                low = min(high, max(low, fork.threshold))
+        at = parent
+    return low, high

@@ -1,0 +1,208 @@
+"""The node being split, as a rule sees it, and the working memory behind it."""
+
+import numpy as np
+
+from forestlab.core.jit.arrays import PADDING
+from forestlab.core.jit.sorting import Sorter, new_sorter
+from forestlab.core.jit.structs import Bytes, Floats, Int32, Ints, Longs, Struct, UInt64
+from forestlab.core.table import Table
+from forestlab.core.trees import Fork
+
+HISTOGRAM_CELLS = 1 << 16
+
+
+class Column(Struct):
+    """The feature or projection under search. Its cuts send right the rows whose keys are at least some key."""
+
+    feature: int  # -1 for a projection
+    categorical: bool
+    ordered: bool  # whether the keys of a categorical column are places yet, and no longer codes
+    levels: Floats  # the value of each key
+    n_levels: int
+    count: int  # rows that have an entry below; the node's other rows have the lowest key
+    keys: Ints
+    members: Ints  # each entry's position among the node's rows
+    low: int  # the least and greatest key in the node
+    high: int
+    has_missing: bool
+    missing_left: bool  # whether missing cells have the lowest key for now, instead of the highest
+    floor: float  # thresholds must lie in [floor, ceiling]
+    ceiling: float
+    estimation_keys: Ints  # only of the rows whose side every cut decides
+    n_estimation: int  # -1 until they are needed
+    everyone: Ints  # 0, 1, 2, ...
+    nonzero: Ints  # `members` points at one of these two
+
+
+class Categories(Struct):
+    """A categorical column's keys are places in an order of the categories present in the node."""
+
+    count: int
+    present: Ints  # their codes, ascending
+    places: Ints  # by code; -1 if absent
+    codes: Ints  # by row
+
+
+class Projection(Struct):
+    """A column computed from several features."""
+
+    terms: Floats  # laid out as in a stored tree
+    values: Floats
+    levels: Floats
+
+
+class Cuts(Struct):
+    """A list of the loaded column's cuts, from the highest down."""
+
+    keys: Ints
+    gains: Floats
+    thresholds: Floats  # filled by `all_cuts` only,
+    best_gains: Floats  # like these, which put missing values on the better side
+
+
+class Split(Struct):
+    """The best split offered so far: a `Fork`, and what it takes to apply it to ranks."""
+
+    gain: float  # -inf while there is none
+    feature: int
+    kind: int
+    threshold: float
+    key: int  # the least rank that goes right
+    saw_missing: bool
+    extras: Floats
+    n_extras: int
+
+
+class Criterion(Struct):
+    regression: bool
+    entropy: bool  # otherwise Gini impurity, of which squared error is a case
+    xlogx: Floats  # a table for whole-number weights
+    n_xlogx: int  # 0 if the weights are not whole
+
+
+class Limits(Struct):
+    """What each child must keep. An honest tree counts its estimation rows."""
+
+    rows: int
+    weight: float
+    honest: bool
+
+
+class Draws(Struct):
+    """Features drawn without replacement: `order` holds the constant ones, then those drawn, then the rest."""
+
+    order: Ints
+    size: int
+    n_constant: int
+    n_drawn: int
+    n_unseen: int  # known to be constant since an ancestor, and not yet drawn here
+    n_spent: int
+
+
+class Work(Struct):
+    """Scratch memory that any routine may overwrite."""
+
+    sorter: Sorter
+    histogram: Floats
+    right: Floats  # by class
+    ranks: Ints  # by row
+    numbers: Floats  # by row
+
+
+class Cell(Struct):
+    """What the grower remembers about each node of the tree in progress."""
+
+    start: Int32  # the node owns rows[start:stop], and estimation rows[estimation_start:estimation_stop]
+    stop: Int32
+    estimation_start: Int32
+    estimation_stop: Int32
+    middle: Int32  # where the right child's rows begin; -1 until the node has been examined
+    estimation_middle: Int32
+    parent: Int32
+    depth: Int32
+    n_constant: Int32
+    source: Int32  # the nearest node, from this one up, that has rows to predict from
+    pure: bool
+    state: float
+
+
+class Node(Struct):
+    """Rules may read the first group of fields and write `state`; the rest belongs to the primitives."""
+
+    n_features: int
+    max_features: int
+    size: int  # structure rows: all of the node's rows, unless the tree is honest
+    n_estimation: int
+    depth: int
+    state: float  # starts at 0 in the root; children inherit what the rule leaves here
+    scratch: Floats  # two numbers per feature, for the rule's own use
+    column: Column
+    cuts: Cuts
+    best: Split
+
+    stream: UInt64
+    table: Table
+    rows: Ints  # sorted by class
+    estimation_rows: Ints
+    weights: Floats  # by position in `rows`, like the next two
+    labels: Ints  # the classes present, numbered from 0
+    amounts: Floats  # with two classes, the weight that belongs to the second
+    n_classes: int
+    totals: Floats  # weight by class
+    weight: float
+    impurity: float  # times the weight; no gain can exceed it
+    tolerance: float  # gains closer than this are tied
+    positions: Longs  # by table row: `stamp` plus its position in `rows`, or less than `stamp` if it is not here
+    stamp: int
+
+    criterion: Criterion
+    limits: Limits
+    draws: Draws
+    categories: Categories
+    projection: Projection
+    work: Work
+    at: int  # the node's index in the next three
+    cells: Cell
+    forks: Fork
+    kinds: Bytes
+
+
+def new_node(table: Table, n_classes: int, criterion: Criterion) -> Node:
+    """Allocate all that one thread needs to search splits. Pages that a variant never touches cost nothing."""
+    n, p = table.n_rows + PADDING, table.n_features
+    described: np.ndarray = table.features  # type: ignore[assignment]
+    n_codes = described["n_levels"][described["categorical"]].max(initial=0) + PADDING
+    n_extras = max(n_codes, 3 * p + 1)
+
+    def floats(size: int = n) -> np.ndarray:
+        return np.empty(size)
+
+    def ints(size: int = n) -> np.ndarray:
+        return np.empty(size, np.int32)
+
+    return Node(
+        n_features=p,
+        scratch=floats(2 * p),
+        column=Column(keys=ints(), estimation_keys=ints(), everyone=np.arange(n, dtype=np.int32), nonzero=ints()),
+        cuts=Cuts(keys=ints(), gains=floats(), thresholds=floats(), best_gains=floats()),
+        best=Split(extras=floats(n_extras)),
+        table=table,
+        weights=floats(),
+        labels=ints(),
+        amounts=floats(),
+        totals=floats(n_classes + PADDING),
+        positions=np.zeros(n, np.int64),
+        stamp=1,
+        criterion=criterion,
+        limits=Limits(),
+        draws=Draws(order=ints(p)),
+        categories=Categories(present=ints(n_codes), places=np.full(n_codes, -1, np.int32), codes=ints()),
+        projection=Projection(terms=floats(n_extras), values=floats(), levels=floats()),
+        work=Work(
+            sorter=new_sorter(n),
+            histogram=floats(max(HISTOGRAM_CELLS, 8 * n_classes) + PADDING),
+            right=floats(n_classes + PADDING),
+            ranks=ints(),
+            numbers=floats(),
+        ),
+    )

@@ -1,0 +1,173 @@
+"""Turning a cut of the loaded column into the node's best split, if the limits allow it."""
+
+import numpy as np
+
+from forestlab.core.jit.arrays import count_from, first_above
+from forestlab.core.jit.compiler import inlined, kernel
+from forestlab.core.jit.lanes import LANES, largest, load, smallest, where
+from forestlab.core.search.node import Node
+from forestlab.core.search.routes import best_cut
+from forestlab.core.search.scan import best_listed, list_cuts
+from forestlab.core.table import gather
+from forestlab.core.trees import CATEGORY_LIST, CATEGORY_MASK, MASK_BITS, MISSING_LEFT, MISSING_RIGHT, PROJECTION, TERM
+
+TOO_LOW, ALLOWED, TOO_HIGH = -1, 0, 1
+
+
+@inlined
+def to_beat(node: Node) -> float:
+    """A tie goes to the earlier offer, and so follows the random order of the features."""
+    return node.best.gain + node.tolerance
+
+
+@kernel
+def offer_best(node: Node) -> None:
+    """Offer the best allowed cut. Most columns lose anyway, so limits are looked at only for a winner."""
+    gain, key = best_cut(node, to_beat(node))
+    if gain > to_beat(node):
+        lower, upper = neighbours(node, key)
+        if not offer(node, gain, upper, midpoint(node, lower, upper)):
+            _offer_best_allowed(node)
+
+
+@kernel
+def _offer_best_allowed(node: Node) -> None:
+    """The allowed cuts are neighbours, so two bisections of the list find them."""
+    count = list_cuts(node)
+    start = _first_judged(node, 0, count, ALLOWED)
+    gain, key = best_listed(node, start, _first_judged(node, start, count, TOO_LOW))
+    if gain > to_beat(node):
+        lower, upper = neighbours(node, key)
+        offer(node, gain, upper, midpoint(node, lower, upper))
+
+
+@inlined
+def _first_judged(node: Node, start: int, count: int, verdict: int) -> int:
+    stop = count
+    while start < stop:
+        j = (start + stop) // 2
+        if judge(node, node.cuts.keys[j], listed_threshold(node, j, count)) <= verdict:
+            stop = j
+        else:
+            start = j + 1
+    return start
+
+
+@inlined
+def listed_threshold(node: Node, j: int, count: int) -> float:
+    return midpoint(node, node.cuts.keys[j + 1] if j + 1 < count else node.column.low, node.cuts.keys[j])
+
+
+@inlined
+def neighbours(node: Node, key: int) -> tuple[int, int]:
+    """The node's keys just left and just right of a cut."""
+    column = node.column
+    lower, upper = column.low, column.high
+    lowers = uppers = load(column.keys)
+    lowers, uppers = where(lowers < key, lowers, lower), where(uppers < key, upper, uppers)
+    for j in range(LANES, column.count, LANES):
+        keys = load(column.keys + j)
+        lowers = where(where(keys < key, keys, lowers) > lowers, keys, lowers)
+        uppers = where(where(keys < key, uppers, keys) < uppers, keys, uppers)
+    return largest(lowers), smallest(uppers)
+
+
+@inlined
+def midpoint(node: Node, lower: int, upper: int) -> float:
+    """A threshold in [low, high) of the values with these keys; infinite if it only parts missing from known."""
+    column = node.column
+    if column.missing_left and lower == column.low:
+        return -np.inf
+    if upper == column.n_levels:
+        return np.inf
+    low, high = column.levels[lower], column.levels[upper]
+    middle = low / 2 + high / 2
+    return middle if low <= middle < high else low
+
+
+@inlined
+def key_above(node: Node, threshold: float) -> int:
+    return first_above(node.column.levels, 0, node.column.n_levels, threshold)
+
+
+@kernel
+def judge(node: Node, key: int, threshold: float) -> int:
+    """Whether a cut is allowed, or too low to leave the left child enough, or too high for the right one."""
+    column, limits = node.column, node.limits
+    if threshold < column.floor or threshold > column.ceiling:
+        return TOO_LOW if threshold < column.floor else TOO_HIGH
+    if limits.weight > 0:
+        side = node.weight if key <= column.low else _weight_from(node, key)
+        if min(side, node.weight - side) < limits.weight:
+            return TOO_HIGH if side < limits.weight else TOO_LOW
+    if limits.rows == 0 or (limits.rows == 1 and not limits.honest and column.low < key <= column.high):
+        return ALLOWED
+    if limits.honest:
+        if column.n_estimation < 0:
+            _load_estimation(node)
+        size = column.n_estimation
+        right = count_from(column.estimation_keys, size, key_above(node, threshold))
+    else:
+        size, right = node.size, rows_from(node, key)
+    return TOO_HIGH if right < limits.rows else TOO_LOW if size - right < limits.rows else ALLOWED
+
+
+@inlined
+def rows_from(node: Node, key: int) -> int:
+    return node.size if key <= node.column.low else count_from(node.column.keys, node.column.count, key)
+
+
+@inlined
+def _weight_from(node: Node, key: int) -> float:
+    column, weight = node.column, 0.0
+    for j in range(column.count):
+        weight += where(column.keys[j] >= key, node.weights[column.members[j]], 0.0)
+    return weight
+
+
+@inlined
+def _load_estimation(node: Node) -> None:
+    """A gap or a category that no structure row shares follows the larger child, so it counts for neither."""
+    column, keys, count = node.column, node.column.estimation_keys, 0
+    gather(node.table, node.table.features[column.feature], node.estimation_rows, node.n_estimation, keys)
+    for i in range(node.n_estimation):
+        key = node.categories.places[keys[i]] if column.categorical else keys[i]
+        keys[count] = -1 if column.missing_left and key == column.n_levels else key
+        count += key >= 0 and (key < column.n_levels or column.has_missing)
+    column.n_estimation = count
+
+
+@kernel
+def offer(node: Node, gain: float, key: int, threshold: float) -> bool:
+    """Make a cut the node's best split, unless it breaks a limit."""
+    column, best = node.column, node.best
+    if judge(node, key, threshold) != ALLOWED:
+        return False
+    best.gain, best.feature, best.threshold, best.n_extras = gain, column.feature, threshold, 0
+    if column.categorical:
+        _keep_categories(node, key)
+    elif column.feature < 0:
+        best.kind, best.n_extras = PROJECTION, 1 + TERM * int(node.projection.terms[0])
+        for i in range(best.n_extras):
+            best.extras[i] = node.projection.terms[i]
+    else:
+        best.kind, best.saw_missing = MISSING_LEFT if column.missing_left else MISSING_RIGHT, column.has_missing
+        best.key = key_above(node, threshold) if node.limits.honest else key
+    return True
+
+
+@inlined
+def _keep_categories(node: Node, key: int) -> None:
+    """The side with fewer rows is listed and goes right, so unseen categories follow the larger one."""
+    best, categories, count, mask = node.best, node.categories, 0, 0
+    list_right = 2 * rows_from(node, key) <= node.size
+    for i in range(categories.count):
+        code = categories.present[i]
+        if (categories.places[code] >= key) == list_right:
+            count, mask = count + 1, mask | 1 << min(code, MASK_BITS)
+            best.extras[count] = code
+    best.extras[0] = count
+    if mask >> MASK_BITS:
+        best.kind, best.n_extras = CATEGORY_LIST, count + 1
+    else:
+        best.kind, best.threshold = CATEGORY_MASK, mask

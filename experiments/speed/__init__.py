@@ -1,0 +1,45 @@
+"""`forestlab speed`: Breiman's forest in forestlab and its peers, timed side by side."""
+
+from argparse import ArgumentParser
+
+import pandas as pd
+from rich.console import Console
+
+from forestlab.experiments.data import load_dataset
+from forestlab.experiments.speed.libraries import LIBRARIES, installed
+from forestlab.experiments.speed.summary import print_summary
+from forestlab.experiments.speed.timing import time_dataset
+
+DATASETS = (
+    *("vehicle", "spambase", "letter", "madelon", "satimage", "adult", "connect-4", "shuttle", "mnist-10k"),
+    *("leukemia", "fbis", "tr41", "abalone", "california-housing", "cpu_act", "kin8nm"),
+)
+
+
+def main(args: list[str]) -> None:
+    parser = ArgumentParser(prog="forestlab speed", description=__doc__)
+    parser.add_argument("datasets", nargs="*", default=DATASETS, help="any names that `forestlab run` takes")
+    parser.add_argument("--threads", type=_positive, nargs="+", default=[1, 2])
+    parser.add_argument("--rounds", type=_positive, default=3, help="the least number of random splits to time")
+    parser.add_argument("--peers", nargs="+", choices=[*LIBRARIES][1:], default=[*LIBRARIES][1:])
+    parser.add_argument("--csv", help="a file for every measurement")
+    options, console = parser.parse_args(args), Console()
+    libraries = [name for name in ("forestlab", *options.peers) if installed(name)]
+    if absent := set(options.peers) - set(libraries):
+        console.print(
+            f'Not installed: {", ".join(sorted(absent))}. Add them with: pip install ".[peers]"', markup=False
+        )
+    datasets, rows = [load_dataset(name) for name in options.datasets], []
+    for dataset in datasets:
+        console.print(f"Timing {dataset.name}", markup=False, highlight=False)
+        rows += time_dataset(dataset, libraries, options.threads, options.rounds)
+    measurements = pd.DataFrame(rows)
+    if options.csv:
+        measurements.to_csv(options.csv, index=False)
+    print_summary(measurements, console)
+
+
+def _positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)

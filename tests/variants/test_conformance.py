@@ -1,0 +1,53 @@
+"""Every registered estimator is tested simply by existing."""
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_diabetes, load_wine
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
+
+from forestlab.core.estimators import TreeEstimator
+from forestlab.variants import describe, make, names
+from tests.core.problems import mixed
+
+CASES = [
+    (name, task)
+    for name in names()
+    for task, estimator in describe(name).estimators.items()
+    if issubclass(estimator, TreeEstimator) and describe(name).family != "user"
+]
+WEIGHT_EQUIVALENCE = [f"check_sample_weight_equivalence_on_{form}_data" for form in ("dense", "sparse")]
+
+
+def small(name, task):
+    model = make(name, task, random_state=0)
+    return model.set_params(n_estimators=15) if "n_estimators" in model.get_params() else model
+
+
+@pytest.mark.parametrize(("name", "task"), CASES)
+def test_scikit_learn_checks(name, task):
+    model = small(name, task)
+    samples_rows = (model.fit(np.eye(20), np.arange(20) % 2).tree_weights(0) != 1).any()
+    excused = dict.fromkeys(WEIGHT_EQUIVALENCE if samples_rows else [], "repeating a row changes the random draws")
+    check_estimator(small(name, task), expected_failed_checks=excused, on_skip=None)
+
+
+@pytest.mark.parametrize(("name", "task"), CASES)
+def test_pipeline_in_a_grid_search(name, task):
+    X, y = (load_wine if task == "classification" else load_diabetes)(return_X_y=True)
+    pipeline = make_pipeline(StandardScaler(), small(name, task))
+    size = "max_leaf_nodes" if "max_leaf_nodes" in pipeline[-1].get_params() else "min_samples_leaf"
+    search = GridSearchCV(pipeline, {f"{pipeline.steps[-1][0]}__{size}": [2, 8]}, error_score="raise").fit(X, y)
+    assert len(set(search.cv_results_["mean_test_score"])) == 2
+    assert search.best_score_ > (0.8 if task == "classification" else 0.2)
+
+
+@pytest.mark.parametrize(("name", "task"), CASES)
+def test_learns_from_categories_and_gaps(name, task):
+    X, _ = mixed(1000)
+    y = X.x8.isin(["c0", "c2"]).to_numpy() * 1
+    assert small(name, task).fit(X[:700], y[:700]).score(X[700:], y[700:]) > (0.8 if task == "classification" else 0.5)
+    y = X.x5.isna().to_numpy() | (X.x5.to_numpy() > 0)
+    assert small(name, task).fit(X[["x5"]], y).score(X[["x5"]], y) > 0.5
