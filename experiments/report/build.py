@@ -7,14 +7,11 @@ from rich.console import Console
 
 from forestlab.core.errors import InputError, unknown
 from forestlab.experiments.metrics import METRICS
-from forestlab.experiments.report import findings, plot, provenance, terminal
-from forestlab.experiments.report.contents import closing_chapter, section_chapter
-from forestlab.experiments.report.files import write_files
+from forestlab.experiments.report import findings, folder, provenance, terminal
 from forestlab.experiments.report.leaderboard import leaderboard
 from forestlab.experiments.report.score_tables import caveats, legend, score_table
 from forestlab.experiments.report.scores import Scores, measure
 from forestlab.experiments.report.sections import Section, split, tidy
-from forestlab.experiments.report.style import Palette
 from forestlab.experiments.report.wording import count
 
 DEFAULT_METRICS = {"classification": "accuracy", "regression": "rmse"}
@@ -30,16 +27,20 @@ def write_report(results: pd.DataFrame, out: Path, metric: str | None = None) ->
     rows = tidy(results)
     sections = split(rows)
     _check_metric(metric, sections)
-    console, palette, chapters = Console(), Palette(rows["variant"].unique()), []
-    with plot.theme():
-        for section in sections:
-            scores = _ranking_scores(section, metric)
-            _print(console, section, scores)
-            chapters.append(section_chapter(section, scores, palette))
-    try:
-        return write_files([*chapters, closing_chapter(rows)], _summary(rows, sections), Path(out))
-    except OSError as error:
-        raise InputError(f"Cannot write the report to {out}: {error.strerror}.") from error
+    console, out = Console(), Path(out)
+    ranked = [(section, _ranking_scores(section, metric)) for section in sections]
+    for section, scores in ranked:
+        _print(console, section, scores)
+    stamp = folder.stamp(rows, metric)
+    if not folder.is_current(out, stamp):
+        from forestlab.experiments.report import contents, page  # matplotlib is slow to import
+
+        files = page.files(contents.chapters(rows, ranked), _summary(rows, sections))
+        try:
+            folder.write(out, files, stamp)
+        except OSError as error:
+            raise InputError(f"Cannot write the report to {out}: {error.strerror}.") from error
+    return out / folder.PAGE
 
 
 def _check_metric(metric: str | None, sections: list[Section]) -> None:

@@ -9,8 +9,9 @@ from forestlab.experiments.metrics import METRICS
 from forestlab.experiments.report import findings, pair_plots, pair_tables, provenance
 from forestlab.experiments.report.curve_plots import curve_plots, curve_table
 from forestlab.experiments.report.curves import parameter_curves, protocol_curves
-from forestlab.experiments.report.leaderboard import leaderboard, normalised_plot, pareto_plot
-from forestlab.experiments.report.plot import Plot
+from forestlab.experiments.report.leaderboard import leaderboard
+from forestlab.experiments.report.leaderboard_plots import normalised_plot, pareto_plot
+from forestlab.experiments.report.plot import Plot, theme
 from forestlab.experiments.report.score_plots import score_plot
 from forestlab.experiments.report.score_tables import score_table
 from forestlab.experiments.report.scores import Scores, measure
@@ -37,8 +38,14 @@ class Chapter:
     parts: list[Part]
 
 
-def section_chapter(section: Section, scores: Scores | None, palette: Palette) -> Chapter:
-    """All about one task under one protocol. `scores` are those that rank the methods."""
+def chapters(rows: pd.DataFrame, ranked: list[tuple[Section, Scores | None]]) -> list[Chapter]:
+    """A chapter for each section, given the scores that rank its methods, then one on the runs."""
+    palette = Palette(rows["variant"].unique())
+    with theme():
+        return [*(_section_chapter(section, scores, palette) for section, scores in ranked), _closing_chapter(rows)]
+
+
+def _section_chapter(section: Section, scores: Scores | None, palette: Palette) -> Chapter:
     styles = palette.styles(section.methods["variant"].to_dict())
     times = measure(section, "fit_seconds")
     if scores is None:
@@ -58,7 +65,7 @@ def section_chapter(section: Section, scores: Scores | None, palette: Palette) -
     return Chapter(section.key, section.title, [part for part in parts if any(part.items + part.folded)])
 
 
-def closing_chapter(rows: pd.DataFrame) -> Chapter:
+def _closing_chapter(rows: pd.DataFrame) -> Chapter:
     bad = provenance.problems(rows)
     failures: Item = provenance.failure_table(bad) if len(bad) else "No job failed, timed out or was skipped."
     parts = [Part("Failures", [failures]), Part("Provenance", [provenance.run_table(rows)])]

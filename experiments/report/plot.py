@@ -115,7 +115,7 @@ def add_legend(figure: Figure, styles: dict[str, Style]) -> None:
 def plain_log_ticks(axis: Axis, low: float, high: float, most: int = 7) -> None:
     """Label a logarithmic axis with at most `most` plain numbers, however narrow its range."""
     decades = 10.0 ** np.arange(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
-    options = [np.outer(decades, steps).ravel() for steps in ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))]
+    options = [np.outer(decades, steps).ravel() for steps in ((1, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))]
     options = [ticks[(low <= ticks) & (ticks <= high)] for ticks in options]
     ticks = next((ticks for ticks in options if len(ticks) <= most), options[-1])
     if len(ticks) < 3 and high / low < 4:

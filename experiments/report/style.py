@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from typing import Any
 from zlib import crc32
 
-# Paul Tol's muted scheme and black, which stay distinct under colour blindness. Markers repeat at another period.
-COLOURS = ("#332288", "#CC6677", "#117733", "#88CCEE", "#882255", "#999933", "#44AA99", "#AA4499", "#000000", "#DDCC77")
+# Paul Tol's colour-blind-safe muted scheme, with a darker yellow and black. Markers repeat at another period.
+COLOURS = ("#332288", "#CC6677", "#117733", "#88CCEE", "#882255", "#999933", "#44AA99", "#AA4499", "#000000", "#DDAA33")
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<", "p", ">", "h")
 # What tells the settings of one variant apart.
 SETTINGS = (("-", "full"), ((0, (4, 1.5)), "none"), (":", "left"), ("-.", "bottom"), ((0, (8, 2)), "right"))

@@ -214,6 +214,29 @@ def test_bad_input_is_refused_before_anything_is_written(rows, metric, message, 
     assert not (tmp_path / "out").exists()
 
 
+def test_a_report_is_drawn_again_only_when_something_changed(tmp_path, undrawn, capsys):
+    def drawn(rows, metric=None):
+        undrawn.clear()
+        write_report(rows, tmp_path, metric)
+        assert "±" in capsys.readouterr().out
+        return bool(undrawn)
+
+    rows = sweep("a", "x", auc=0.5)
+    assert drawn(rows) and not drawn(rows)
+    rows.loc[0, "accuracy"] += 1e-9
+    assert drawn(rows) and drawn(rows, "auc") and not drawn(rows, "auc")
+    (tmp_path / "tables/runs.csv").write_text("edited")
+    assert drawn(rows, "auc")
+    (tmp_path / "index.html").unlink()
+    assert drawn(rows, "auc")
+
+
+def test_an_unwritable_folder_gets_a_clear_error(tmp_path, undrawn):
+    (tmp_path / "file").write_text("keep")
+    with pytest.raises(InputError, match="Cannot write the report"):
+        write_report(sweep("a", "x"), tmp_path / "file")
+
+
 def test_a_new_report_removes_its_own_stale_files_and_no_others(tmp_path, undrawn):
     write_report(sweep("a", "x"), tmp_path)
     (tmp_path / "tables/mine.csv").write_text("keep")

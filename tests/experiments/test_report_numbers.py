@@ -8,7 +8,8 @@ import pytest
 from forestlab.experiments.evaluation.protocols import Protocol
 from forestlab.experiments.report import findings, pair_tables
 from forestlab.experiments.report.curves import parameter_curves, protocol_curves
-from forestlab.experiments.report.leaderboard import leaderboard, pareto_front
+from forestlab.experiments.report.leaderboard import leaderboard
+from forestlab.experiments.report.leaderboard_plots import pareto_front
 from forestlab.experiments.report.score_tables import score_table
 from forestlab.experiments.report.scores import measure
 from forestlab.experiments.report.sections import split, tidy
