@@ -31,7 +31,8 @@ def _run(arguments: list[str]) -> None:
     """Sweep variants over datasets and write the report."""
     from forestlab.experiments.sweep.workers import start_server
 
-    start_server()
+    if not {"-h", "--help", "-c", "--cfg"} & set(arguments):
+        start_server()  # before our own imports, so that the two overlap
     from forestlab.experiments.sweep.app import run
 
     run(arguments)

@@ -84,5 +84,5 @@ def _write(table: pa.Table, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
     table = table.replace_schema_metadata({FORMAT_FIELD: str(FORMAT)})
-    pq.write_table(table, partial, write_page_checksum=True, write_statistics=False, compression="zstd")
+    pq.write_table(table, partial, write_page_checksum=True, write_statistics=False)
     partial.rename(path)

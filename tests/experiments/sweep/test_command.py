@@ -107,6 +107,7 @@ def test_a_users_study(forestlab):
         ("variant=missing.py", "There is no file missing.py"),
         ("dataset=irsi", "Did you mean 'iris'"),
         ("variant.n_estimator=5", "Unknown parameter 'n_estimator'. Did you mean 'n_estimators'"),
+        ("variant=breiman variant.n_estimators=-1", "'n_estimators' parameter"),
         ("variant.n_jobs=2", "Use threads="),
         ("timout=5", "Did you mean 'timeout'"),
         ("timout=5,6", "Did you mean 'timeout'"),
@@ -128,7 +129,7 @@ def test_a_users_study(forestlab):
     ],
 )
 def test_bad_input_gets_one_line(run, argument, message):
-    outcome = run("variant=sklearn_rf", "dataset=iris", argument, status=2)
+    outcome = run("variant=sklearn_rf", "dataset=iris", *argument.split(), status=2)
     assert message in outcome.err
     assert outcome.err.count("\n") == 1
     assert not Path("out").exists()
