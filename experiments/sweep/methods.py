@@ -1,6 +1,5 @@
 """Users' methods: Python files that call `register`, and YAML files that name any scikit-learn estimator."""
 
-import functools
 import hashlib
 import sys
 import traceback
@@ -20,16 +19,20 @@ from forestlab.variants.baseline.foreign import ENCODINGS, Foreign
 
 YAML_KEYS = ("name", "classifier", "regressor", "categories", "family", "citation", "fidelity")
 
+_included: dict[Path, tuple[bytes, list[str]]] = {}  # each file's text when it last ran, and its variants
+
 
 def include(file: str) -> list[str]:
     """Register the variants that a file defines, and return their names."""
     path = Path(file).expanduser().resolve()
     if not path.is_file():
         raise InputError(f"There is no file {file}.")
-    return _include(path, path.read_bytes())
+    content = path.read_bytes()
+    if path not in _included or _included[path][0] != content:
+        _included[path] = content, _include(path, content)
+    return _included[path][1]
 
 
-@functools.cache
 def _include(path: Path, content: bytes) -> list[str]:
     # The name is the same in every process, which pickles and numba's cache need, and shadows no other module.
     module = f"forestlab_user_{hashlib.sha256(bytes(path)).hexdigest()[:12]}"

@@ -32,7 +32,7 @@ def workplace(openml_replay, tmp_path, monkeypatch):  # noqa: F811
     monkeypatch.setattr(sys, "path", list(sys.path))
     yield
     ConfigStore.instance().repo.pop("variant", None)
-    methods._include.cache_clear()
+    methods._included.clear()
 
 
 @dataclass
