@@ -98,7 +98,8 @@ def test_a_fingerprint_covers_a_variants_own_modules_alone(monkeypatch):
     assert affected_by("forestlab.variants.baseline.gbdt") == {"gbdt"}
     assert affected_by("forestlab.variants.baseline.encoding") == {"adaboost", "gbdt", "sklearn_rf", "stacking"}
     assert affected_by(type(make("biau12")).__module__) == {"biau12"}
-    assert affected_by("forestlab.core.forest") >= {"breiman", "bagging", "biau12"}
+    core = next(cls.__module__ for cls in type(make("breiman")).__mro__ if ".core." in cls.__module__)
+    assert affected_by(core) >= {"breiman", "bagging", "biau12"}
     assert affected_by("forestlab.experiments.cli") == set()
 
 

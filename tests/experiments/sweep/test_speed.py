@@ -42,7 +42,7 @@ def test_a_sweep_against_hydra_joblib_and_scikit_learn():
 
 def test_repeating_a_finished_sweep_of_400_jobs():
     sweep = (COMMAND, "run", "variant=breiman,extra_trees", f"dataset={UCI}", "variant.n_estimators=range(1,11)")
-    seconds(*sweep, "report=false")
+    seconds(*sweep)
     bare, reported = seconds(*sweep, "report=false"), seconds(*sweep)
     print(f"\nRepeating 400 finished jobs: {bare:.1f} s; with the report, {reported:.1f} s")
-    assert bare < 15
+    assert reported < 15
