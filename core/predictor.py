@@ -4,19 +4,37 @@ import numpy as np
 from scipy import sparse
 
 from forestlab.core.jit.compiler import inlined, kernel
-from forestlab.core.jit.structs import Bytes, Floats, Ints, Longs, Struct
+from forestlab.core.jit.structs import Bytes, Floats, Int32, Longs, Struct
 from forestlab.core.table import Matrix
 from forestlab.core.threads import run_all
 from forestlab.core.trees import CATEGORY_MASK, PROJECTION, Fork, Trees, goes_right, projected
 
+MEAN, SOFT, HARD, LEAF = range(4)  # what a walk delivers: a leaf's mean, its class shares, its majority or its index
+
 _WALKS = 512  # under way at once
+_STRIDE = 3  # steps between looks at which walks have arrived
 _CHUNK_CELLS = 1 << 16  # of X; a chunk of rows stays in cache while every tree passes over it
-_LEAST_CHUNK, _MOST_CELLS = 256, 1 << 20
-_SLOT_BITS = 10
+_LEAST_CHUNK, _MOST_CELLS = 32, 1 << 20
+
+
+class End(Struct):
+    """Where a row comes out in a tree."""
+
+    at: int
+    row: Int32
+    tree: Int32
 
 
 class Walk(Struct):
-    """A chunk of rows on its way through some trees."""
+    """A row on its way there."""
+
+    at: int
+    cells: Floats
+    end: End
+
+
+class Chunk(Struct):
+    """Some rows on their way through the trees."""
 
     forks: Fork
     kinds: Bytes
@@ -24,91 +42,110 @@ class Walk(Struct):
     roots: Longs  # by tree, like the next
     first_extras: Longs
     categorical: Bytes
-    plain: bool  # whether every test is just `value > threshold`
     X: Floats
     n_rows: int
     n_features: int
-    active: Longs  # the walks not yet at a leaf: a node, and in the low bits the walk's slot in the next four
-    reached: Longs
-    starts: Longs  # of the row in X
-    rows: Ints
-    trees: Ints
-    skip: Bytes  # a bit for each tree and row, eight trees to a byte: pairs to leave out
-    skip_stride: int  # 0 to leave none out
-    hard: bool
-    sums: Floats  # the votes, by row and class
+    plain: bool  # whether every test is just `value > threshold`
+    skip: Bytes  # by row, a bit for each tree that it should not visit
+    skip_width: int  # bytes per row; 0 to visit all
+    delivery: int
+    output: Floats  # by row, and then by class, or by tree for leaves
     n_outputs: int
-    leaves: Longs  # instead of votes, if n_outputs is 0: the leaf by row and tree
-    n_trees: int
+    walks: Walk
+    ends: End
 
 
 @kernel
-def _walk_trees(walk: Walk, first: int, stop: int) -> None:
+def _walk_trees(chunk: Chunk, first: int, stop: int) -> None:
     """Trees come in order for each row, so that its sums round alike however the rows are shared out."""
-    count = 0
+    walks, ends, skip, skip_width, count = chunk.walks, chunk.ends, chunk.skip, chunk.skip_width, 0
+    X, n_features = chunk.X, chunk.n_features
     for tree in range(first, stop):
-        for row in range(walk.n_rows):
-            walk.rows[count], walk.trees[count], walk.starts[count] = row, tree, row * walk.n_features
-            count += walk.skip_stride == 0 or not walk.skip[row * walk.skip_stride + (tree >> 3)] >> (tree & 7) & 1
+        root = chunk.roots[tree]
+        for row in range(chunk.n_rows):
+            walks[count].at, walks[count].cells, walks[count].end = root, X + row * n_features, ends + count
+            ends[count].row, ends[count].tree = row, tree
+            count += skip_width == 0 or not skip[row * skip_width + (tree >> 3)] >> (tree & 7) & 1
             if count == _WALKS:
-                _finish(walk, count)
+                _finish(chunk, count)
                 count = 0
-    _finish(walk, count)
+    _finish(chunk, count)
 
 
 @kernel
-def _finish(walk: Walk, count: int) -> None:
-    forks, active, reached, n_active = walk.forks, walk.active, walk.reached, 0
-    for slot in range(count):
-        at = reached[slot] = walk.roots[walk.trees[slot]]
-        active[n_active] = at << _SLOT_BITS | slot
-        n_active += forks[at].child > 0
+def _finish(chunk: Chunk, count: int) -> None:
+    """Short loops of few instructions let the processor keep the most walks in flight."""
+    n_active = count
     while n_active:
-        n_active = _step(walk, n_active, True) if walk.plain else _step(walk, n_active, False)
-    if walk.n_outputs:
-        _vote(walk, count)
-    else:
-        for slot in range(count):
-            tree = walk.trees[slot]
-            walk.leaves[walk.rows[slot] * walk.n_trees + tree] = reached[slot] - walk.roots[tree]
+        for _ in range(_STRIDE):
+            if chunk.plain:
+                _step_plainly(chunk, n_active)
+            else:
+                _step(chunk, n_active)
+        n_active = _drop_arrived(chunk, n_active)
+    _deliver(chunk, count)
 
 
 @inlined
-def _step(walk: Walk, n_active: int, plain: bool) -> int:
-    """Move every active walk down one level, and drop those that arrive."""
-    forks, active, reached, starts, X, kept = walk.forks, walk.active, walk.reached, walk.starts, walk.X, 0
+def _step_plainly(chunk: Chunk, n_active: int) -> None:
+    forks, walks = chunk.forks, chunk.walks
     for i in range(n_active):
-        at, slot = active[i] >> _SLOT_BITS, active[i] & ((1 << _SLOT_BITS) - 1)
-        fork, row = forks[at], X + starts[slot]
-        at += fork.child + (row[fork.feature] > fork.threshold if plain else _test(walk, at, row, slot))
-        reached[slot], active[kept] = at, at << _SLOT_BITS | slot
+        fork = forks[walks[i].at]
+        _descend(walks[i], fork, walks[i].cells[fork.feature] > fork.threshold)
+
+
+@kernel
+def _step(chunk: Chunk, n_active: int) -> None:
+    forks, kinds, walks = chunk.forks, chunk.kinds, chunk.walks
+    for i in range(n_active):
+        walk = walks[i]
+        fork, kind = forks[walk.at], kinds[walk.at]
+        if kind <= CATEGORY_MASK:
+            _descend(walk, fork, goes_right(kind, fork.threshold, walk.cells[fork.feature], chunk.extras))
+        else:
+            _descend(walk, fork, _test_with_extras(chunk, walk, fork, kind))
+
+
+@kernel
+def _test_with_extras(chunk: Chunk, walk: Walk, fork: Fork, kind: int) -> bool:
+    extras = chunk.extras + chunk.first_extras[walk.end.tree]
+    if kind == PROJECTION:
+        return projected(extras + fork.feature, walk.cells, chunk.categorical) > fork.threshold
+    return goes_right(kind, fork.threshold, walk.cells[fork.feature], extras)
+
+
+@inlined
+def _descend(walk: Walk, fork: Fork, right: bool) -> None:
+    """A walk that has reached its leaf stays there."""
+    walk.at += fork.child + min(int(right), fork.child)
+
+
+@inlined
+def _drop_arrived(chunk: Chunk, n_active: int) -> int:
+    forks, walks, kept = chunk.forks, chunk.walks, 0
+    for i in range(n_active):
+        at = walks[i].end.at = walks[i].at
+        walks[kept] = walks[i]
         kept += forks[at].child > 0
     return kept
 
 
 @inlined
-def _test(walk: Walk, at: int, row: Floats, slot: int) -> bool:
-    fork, kind, extras = walk.forks[at], walk.kinds[at], walk.extras
-    if kind > CATEGORY_MASK:
-        extras = extras + walk.first_extras[walk.trees[slot]]
-        if kind == PROJECTION:
-            return projected(extras + fork.feature, row, walk.categorical) > fork.threshold
-    return goes_right(kind, fork.threshold, row[fork.feature], extras)
-
-
-@inlined
-def _vote(walk: Walk, count: int) -> None:
-    for slot in range(count):
-        leaf, sums = walk.forks[walk.reached[slot]], walk.sums + walk.rows[slot] * walk.n_outputs
-        if leaf.child == 0:
-            sums[leaf.feature] += leaf.threshold
-            continue
-        pairs = walk.extras + (walk.first_extras[walk.trees[slot]] + leaf.feature)
-        if walk.hard:
-            sums[int(pairs[0])] += 1.0
+def _deliver(chunk: Chunk, count: int) -> None:
+    forks, ends, delivery, outputs, n_outputs = chunk.forks, chunk.ends, chunk.delivery, chunk.output, chunk.n_outputs
+    for i in range(count):
+        at, tree = ends[i].at, ends[i].tree
+        held, output = forks[at].threshold, outputs + ends[i].row * n_outputs
+        if delivery == MEAN:
+            output[0] += held
+        elif delivery == LEAF:
+            output[tree] = at - chunk.roots[tree]
+        elif held >= 0:
+            output[int(held)] += 1.0
         else:
-            for j in range(0, -2 * leaf.child, 2):
-                sums[int(pairs[j])] += pairs[j + 1]
+            pairs = chunk.extras + (chunk.first_extras[tree] - int(held))
+            for j in range(1 if delivery == HARD else int(pairs[-1])):
+                output[int(pairs[2 * j])] += 1.0 if delivery == HARD else pairs[2 * j + 1]
 
 
 class Predictor:
@@ -117,47 +154,41 @@ class Predictor:
     def __init__(self, trees: Trees, categorical: np.ndarray, n_threads: int = 1) -> None:
         self.trees, self.categorical, self.n_threads = trees, categorical, n_threads
 
-    def add_votes(self, X: Matrix, sums: np.ndarray, trees: range, hard: bool, skip: np.ndarray | None = None) -> None:
-        """Add the trees' leaf values to `sums`, leaving out the (row, tree) pairs whose bits are set in `skip`."""
-        by_row = {"sums": sums} if skip is None else {"sums": sums, "skip": skip}
-        skip_stride = 0 if skip is None else skip.shape[1]
-        self._run(X, trees, by_row, n_outputs=sums.shape[1], hard=hard, skip_stride=skip_stride)
-
     def leaves(self, X: Matrix) -> np.ndarray:
         """The index of each row's leaf within each tree."""
-        leaves = np.empty((X.shape[0], len(self.trees)), np.int64)
-        self._run(X, range(len(self.trees)), {"leaves": leaves}, n_trees=len(self.trees))
-        return leaves
+        leaves = np.empty((X.shape[0], len(self.trees)))
+        self.add_votes(X, leaves, range(len(self.trees)), LEAF)
+        return leaves.astype(np.intp)
 
-    def _run(self, X: Matrix, trees: range, by_row: dict[str, np.ndarray], **settings: int) -> None:
+    def add_votes(self, X: Matrix, sums: np.ndarray, trees: range, delivery: int, skip: np.ndarray | None = None) -> None:
+        """Add the trees' votes to `sums`, leaving out the (row, tree) pairs whose bits are set in `skip`."""
         n, p = X.shape
-        n_threads = self.n_threads if n * len(trees) > 16 * _WALKS else 1
+        n_threads = self.n_threads if n * len(trees) > 32 * _WALKS else 1
         size = max(1, min(max(_CHUNK_CELLS // p, _LEAST_CHUNK), _MOST_CELLS // p, -(-n // n_threads)))
 
-        def walk_chunk(start: int) -> None:
-            rows = slice(start, start + size)
-            walk = self._new_walk(**{name: array[rows] for name, array in by_row.items()}, **settings)
-            chunk = np.ascontiguousarray(X[rows].toarray() if sparse.issparse(X) else X[rows], np.float64)
-            walk.X, walk.n_rows, walk.n_features = chunk, len(chunk), p
-            walk.plain = self.trees.only_thresholds and not np.isnan(chunk.min())
-            _walk_trees(walk, trees.start, trees.stop)
+        def walk_share(thread: int) -> None:
+            chunk = self._new_chunk(n_features=p, delivery=delivery, n_outputs=sums.shape[1])
+            for start in range(thread * size, n, n_threads * size):
+                rows = slice(start, start + size)
+                chunk.X = cells = np.ascontiguousarray(X[rows].toarray() if sparse.issparse(X) else X[rows], np.float64)
+                chunk.n_rows, chunk.output = len(cells), sums[rows]
+                chunk.plain = self.trees.only_thresholds and not np.isnan(cells.min())
+                if skip is not None:
+                    chunk.skip, chunk.skip_width = skip[rows], skip.shape[1]
+                _walk_trees(chunk, trees.start, trees.stop)
 
-        run_all(walk_chunk, range(0, n, size), n_threads)
+        run_all(walk_share, range(n_threads), n_threads)
 
-    def _new_walk(self, **fields: object) -> Walk:
+    def _new_chunk(self, **settings: int) -> Chunk:
         trees = self.trees
-        (active, reached, starts), (rows, numbers) = np.empty((3, _WALKS), np.int64), np.empty((2, _WALKS), np.int32)
-        return Walk(
+        return Chunk(
             forks=trees.forks,
             kinds=trees.kinds,
             extras=trees.extras,
             roots=trees.roots,
             first_extras=trees.first_extras,
             categorical=self.categorical.view(np.uint8),
-            active=active,
-            reached=reached,
-            starts=starts,
-            rows=rows,
-            trees=numbers,
-            **fields,
+            walks=np.empty(_WALKS, Walk.dtype),
+            ends=np.empty(_WALKS, End.dtype),
+            **settings,
         )

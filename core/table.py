@@ -1,6 +1,7 @@
 """Training data as ranks, so that splits are exact on float64 values and searched on narrow integers."""
 
 from collections.abc import Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -11,7 +12,7 @@ from forestlab.core.jit.sorting import Sorter, new_sorter, rank
 from forestlab.core.jit.structs import Bytes, Floats, Int32, Ints, Longs, Shorts, Struct
 from forestlab.core.threads import run_all
 
-Matrix = np.ndarray | sparse.sparray
+Matrix: TypeAlias = Any  # a 2-D array, dense or one of SciPy's sparse ones
 _BLOCK_CELLS = 1 << 18
 _SPARSEST_DENSE = 16  # with one cell in this many filled, dense ranks take no more room than the sparse input did
 
@@ -64,7 +65,7 @@ def _take(column: Bytes | Shorts | Ints, rows: Ints, count: int, ranks: Ints) ->
         ranks[i] = column[rows[i]]
 
 
-def encode(X: Matrix, order: np.ndarray, categorical: Sequence[int] = (), n_threads: int = 1) -> Table:
+def encode(X: Matrix, order: np.ndarray, categorical: np.ndarray | bool = False, n_threads: int = 1) -> Table:
     """Rank the rows `order` of X, in blocks of columns that fit in cache. Categorical columns hold codes from 0."""
     n_features = X.shape[1]
     if sparse.issparse(X):
@@ -72,7 +73,7 @@ def encode(X: Matrix, order: np.ndarray, categorical: Sequence[int] = (), n_thre
         cuts = np.searchsorted(X.indptr, np.arange(0, X.nnz + 1, _BLOCK_CELLS))
     else:
         cuts = np.arange(0, n_features, max(_BLOCK_CELLS // len(order), min(8, _BLOCK_CELLS * 32 // len(order)), 1))
-    edges = np.union1d(cuts, [0, n_features])
+    edges = np.union1d(cuts, [0, n_features]).tolist()
     blocks = run_all(lambda i: _encode_block(X, order, edges[i], edges[i + 1]), range(len(edges) - 1), n_threads)
     features, levels, ranks, listed_rows, listed_ranks = zip(*blocks, strict=True)
     _shift(features, "first_level", levels)
@@ -80,7 +81,7 @@ def encode(X: Matrix, order: np.ndarray, categorical: Sequence[int] = (), n_thre
     _shift(features, "first_listed", listed_rows)
     described, buffer = np.concatenate(features), np.concatenate(ranks)
     described["first_rank"] //= np.maximum(described["width"], 1)
-    described["categorical"][list(categorical)] = True
+    described["categorical"] = categorical
     described["starts_at_zero"] &= ~described["categorical"]
     return Table(
         n_rows=len(order),
@@ -129,7 +130,7 @@ def _encode_block(X: Matrix, order: np.ndarray, start: int, stop: int) -> tuple[
         block.starts = X.indptr[start : stop + 1].astype(np.int64) - stored.start
     else:
         block.cells = np.ascontiguousarray(X[order, start:stop], np.float64)
-    size: int = block.cells.size  # type: ignore[attr-defined]
+    size = np.size(block.cells)
     buffer = np.empty(min(size * _SPARSEST_DENSE, n * width) + 4 * width, np.int32)
     features, levels = np.zeros(width, Feature.dtype), np.empty(size + 2 * width + PADDING)
     listed_rows, listed_ranks = np.empty((2, size), np.int32)

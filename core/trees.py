@@ -28,8 +28,8 @@ _HUGE = 1e300  # keeps sums of terms finite
 class Fork(Struct):
     """A node. A split's left child comes `child` nodes after it, and the right child after that.
 
-    A leaf holds its prediction in the same fields. With `child` = 0 that is the value `threshold`, for the class
-    `feature`. Otherwise it is the -`child` pairs of class and share in extras[feature:], the majority first.
+    A leaf has `child` and `feature` 0, and its prediction in `threshold`: a mean, or the class of a pure leaf. For a
+    mixed leaf, extras[-1 - threshold:] holds the number of classes, then pairs of class and share, the majority first.
     """
 
     threshold: float

@@ -16,7 +16,7 @@ from forestlab.core.growth.planting import Planting
 from forestlab.core.growth.sampling import tree_weights
 from forestlab.core.inspection import impurity_importances
 from forestlab.core.parts import Parts, Training
-from forestlab.core.predictor import Predictor
+from forestlab.core.predictor import MEAN, Predictor
 from forestlab.core.table import Matrix
 from forestlab.core.trees import Trees
 
@@ -140,11 +140,11 @@ class TreeEstimator(BaseEstimator):
         for count in range(1, len(self.trees_) + 1) if counts is None else counts:
             if not done < count <= len(self.trees_):
                 raise InputError(f"Tree counts must ascend from 1 to at most {len(self.trees_)}, but one is {count}.")
-            self._predictor().add_votes(X, sums, range(done, count), self._votes_hard())
+            self._predictor().add_votes(X, sums, range(done, count), self._vote())
             yield sums / (done := count)
 
-    def _votes_hard(self) -> bool:
-        return False
+    def _vote(self) -> int:
+        return MEAN
 
     def _tree_weights(self, trees: Iterable[int]) -> Iterator[np.ndarray]:
         n_kept = self._n_rows if isinstance(self._kept, slice) else len(self._kept)

@@ -37,7 +37,7 @@ class Forest(TreeEstimator):
 
     def _fit(self, X: Any, y: Any, sample_weight: Any) -> tuple[Matrix, np.ndarray]:
         if not (self.warm_start and hasattr(self, "trees_")):
-            vars(self).pop("trees_", None)
+            self.__dict__.pop("trees_", None)
             return super()._fit(X, y, sample_weight)
         layout = self._layout()
         fitted = super()._fit(X, y, sample_weight)
@@ -103,7 +103,7 @@ class BaggedForest(Forest):
     def _fit(self, X: Any, y: Any, sample_weight: Any) -> tuple[Matrix, np.ndarray]:
         X, y = super()._fit(X, y, sample_weight)
         for name in ("oob_score_", "oob_decision_function_", "oob_prediction_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         if self.oob_score:
             self._score_out_of_bag(X, y)
         return X, y
@@ -115,7 +115,7 @@ class BaggedForest(Forest):
             in_bag[:, tree // 8] |= (weights != 0).view(np.uint8) << tree % 8
             n_votes += weights == 0
         sums = np.zeros((len(y), self._n_outputs))
-        self._predictor().add_votes(X, sums, trees, self._votes_hard(), skip=in_bag)
+        self._predictor().add_votes(X, sums, trees, self._vote(), skip=in_bag)
         if never := np.count_nonzero(n_votes == 0):
             message = (
                 f"{never} of {len(y)} rows were in every tree's sample. They get NaN and are left out of oob_score_."

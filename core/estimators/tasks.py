@@ -12,6 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from forestlab.core.errors import InputError, unknown
 from forestlab.core.estimators.base import TreeEstimator
+from forestlab.core.predictor import HARD, SOFT
 
 
 class Classifier(ClassifierMixin, TreeEstimator):
@@ -47,8 +48,8 @@ class Classifier(ClassifierMixin, TreeEstimator):
     def _decide(self, votes: np.ndarray) -> np.ndarray:
         return self.classes_[votes.argmax(axis=1)]
 
-    def _votes_hard(self) -> bool:
-        return self.voting == "hard"
+    def _vote(self) -> int:
+        return HARD if self.voting == "hard" else SOFT
 
     def _encode_targets(self, y: np.ndarray) -> tuple[np.ndarray, int]:
         try:

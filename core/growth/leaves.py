@@ -15,10 +15,9 @@ def fill_leaves(grove: Grove) -> bool:
         leaf, source = node.forks[at], node.cells[at].source
         if leaf.child > 0:
             continue
-        node.kinds[at] = 0
+        node.kinds[at] = leaf.feature = 0
         if source == last_source:
-            twin = node.forks[last_leaf]
-            leaf.threshold, leaf.feature, leaf.child = twin.threshold, twin.feature, twin.child
+            leaf.threshold = node.forks[last_leaf].threshold
             continue
         cell, last_source, last_leaf = node.cells[source], source, at
         if node.limits.honest:
@@ -26,9 +25,9 @@ def fill_leaves(grove: Grove) -> bool:
         else:
             rows, count = grove.rows + cell.start, 1 if cell.pure else cell.stop - cell.start
         if node.criterion.regression:
-            leaf.threshold, leaf.feature = _mean(grove, rows, count) * grove.target_scale, 0
+            leaf.threshold = _mean(grove, rows, count) * grove.target_scale
         elif count == 1:
-            leaf.threshold, leaf.feature = 1.0, int(grove.targets[rows[0]])
+            leaf.threshold = grove.targets[rows[0]]
         elif not _write_shares(grove, leaf, rows, count):
             return False
     return True
@@ -46,9 +45,9 @@ def _mean(grove: Grove, rows: Ints, count: int) -> float:
 
 @inlined
 def _write_shares(grove: Grove, leaf: Fork, rows: Ints, count: int) -> bool:
-    if grove.n_extras + 2 * min(count, grove.n_classes) > grove.output.extras_left:
+    if grove.n_extras + 1 + 2 * min(count, grove.n_classes) > grove.output.extras_left:
         return False
-    sums, pairs, n_pairs, weight = grove.class_weights, grove.extras + grove.n_extras, 0, 0.0
+    sums, pairs, n_pairs, weight = grove.class_weights, grove.extras + (grove.n_extras + 1), 0, 0.0
     for i in range(count):
         c = int(grove.targets[rows[i]])
         if sums[c] == 0:
@@ -62,9 +61,9 @@ def _write_shares(grove: Grove, leaf: Fork, rows: Ints, count: int) -> bool:
             ties = ties + 1 if pairs[j + 1] == pairs[top + 1] else 1
             top = j if below(grove.node, ties) == 0 else top  # a tied majority must not favour the first class
     if n_pairs == 1:
-        leaf.threshold, leaf.feature = 1.0, int(pairs[0])
+        leaf.threshold = pairs[0]
         return True
     pairs[0], pairs[1], pairs[top], pairs[top + 1] = pairs[top], pairs[top + 1], pairs[0], pairs[1]
-    leaf.threshold, leaf.feature, leaf.child = 0.0, grove.n_extras, -n_pairs
-    grove.n_extras += 2 * n_pairs
+    leaf.threshold, grove.extras[grove.n_extras] = -1 - grove.n_extras, n_pairs
+    grove.n_extras += 1 + 2 * n_pairs
     return True

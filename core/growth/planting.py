@@ -21,6 +21,7 @@ from forestlab.core.growth.grower import grow_trees
 from forestlab.core.growth.sampling import tree_weights
 from forestlab.core.growth.views import as_projections, project_rows, view_terms
 from forestlab.core.jit.arrays import PADDING
+from forestlab.core.jit.compiler import compile_now
 from forestlab.core.parts import Parts, Training, View
 from forestlab.core.search.node import Cell, Criterion, new_node
 from forestlab.core.table import Table, encode
@@ -46,8 +47,7 @@ class Planting:
 
     def grow(self, trees: range, progress: Callable[[int], None]) -> Trees:
         """Grow the trees with these numbers, telling `progress` of each batch."""
-        for kernel in (self.parts.rule, self.parts.rows.sampler, grow_trees):
-            kernel.compiled()  # type: ignore[attr-defined]  # on this thread, where Ctrl-C can stop it
+        compile_now(self.parts.rule, self.parts.rows.sampler, grow_trees)  # on this thread, where Ctrl-C can stop it
         size = 1 if self.parts.view else max(1, min(_BATCH_ROWS // len(self.order), len(trees) // self.n_threads))
         if not self.parts.view:
             _ = self.table
@@ -62,7 +62,7 @@ class Planting:
 
     @cached_property
     def table(self) -> Table:
-        return encode(self.data.X, self.order, np.flatnonzero(self.data.categorical), self.n_threads)
+        return encode(self.data.X, self.order, self.data.categorical, self.n_threads)
 
     def _grove(self, batch_size: int) -> Grove:
         """This thread's memory."""
@@ -80,8 +80,8 @@ class Planting:
                 raise InterruptedError
             _make_room(grove, 2 * len(output.forks), 2 * len(output.extras))
         n_nodes, n_extras = output.n_nodes[:count].copy(), output.n_extras[:count].copy()
-        used = (array[: n_nodes.sum()] for array in (output.forks, output.kinds, output.summaries))
-        return Trees.join([Trees(*used, output.extras[: n_extras.sum()], n_nodes, n_extras)])  # a copy
+        forks, kinds, summaries = (array[: n_nodes.sum()] for array in (output.forks, output.kinds, output.summaries))
+        return Trees.join([Trees(forks, kinds, summaries, output.extras[: n_extras.sum()], n_nodes, n_extras)])  # a copy
 
     def _grow_with_view(self, tree: int) -> Trees:
         assert self.parts.view

@@ -31,6 +31,11 @@ def kernel(function: F) -> F:
     return cast(F, Kernel(function, [hint.annotation for hint in hints.parameters.values()], hints.return_annotation))
 
 
+def compile_now(*kernels: Any) -> None:
+    for each in kernels:
+        each.compiled()
+
+
 class Kernel:
     """Other kernels call it through a linker symbol, where numba would compile a copy of it into every caller."""
 

@@ -6,7 +6,7 @@ machine word and does none of that. Python owns all memory: a struct keeps alive
 
 import operator
 from collections.abc import Callable
-from typing import Annotated, Any, ClassVar, Self, get_args, get_origin, get_type_hints
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, get_args, get_origin, get_type_hints
 
 import numpy as np
 from llvmlite import ir
@@ -34,9 +34,15 @@ class Pointer:
     """Annotates the address of an array. Kernels index it and add offsets to it; integers are read as int64."""
 
     dtype: ClassVar[np.dtype]
-    __getitem__: Callable[[Self, int], Any]
-    __setitem__: Callable[[Self, int, Any], None]
-    __add__: Callable[[Self, int], Self]
+
+    if TYPE_CHECKING:  # from Python, a pointer field is set to an array and reads back as that array
+
+        def __get__(self, owner: object, cls: type) -> Self: ...
+        def __set__(self, owner: object, value: Any) -> None: ...
+        def __getitem__(self, index: Any) -> Any: ...
+        def __setitem__(self, index: int, value: Any) -> None: ...
+        def __add__(self, offset: int) -> Self: ...
+        def __len__(self) -> int: ...
 
 
 class Floats(Pointer):
@@ -63,6 +69,7 @@ class Struct(Pointer):
     """A record whose annotations are its fields. Kernels hold it by address, so it is also an array of itself."""
 
     _fields: ClassVar[dict[str, Any]]
+    _numba_type_: ClassVar[types.Type]
 
     def __init_subclass__(cls) -> None:
         hints = get_type_hints(cls, include_extras=True)

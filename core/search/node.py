@@ -170,8 +170,7 @@ class Node(Struct):
 def new_node(table: Table, n_classes: int, criterion: Criterion) -> Node:
     """Allocate all that one thread needs to search splits. Pages that a variant never touches cost nothing."""
     n, p = table.n_rows + PADDING, table.n_features
-    described: np.ndarray = table.features  # type: ignore[assignment]
-    n_codes = described["n_levels"][described["categorical"]].max(initial=0) + PADDING
+    n_codes = table.features["n_levels"][table.features["categorical"]].max(initial=0) + PADDING
     n_extras = max(n_codes, 3 * p + 1)
 
     def floats(size: int = n) -> np.ndarray:

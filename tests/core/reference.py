@@ -98,11 +98,15 @@ def leaves(tree, X, rows=None):
 
 
 def leaf_value(tree, at, n_outputs):
-    (threshold, feature, child), value = tree.forks[at], np.zeros(n_outputs)
-    if child == 0:
-        value[feature] = threshold
+    """One output stands for regression."""
+    held, value = tree.forks["threshold"][at], np.zeros(n_outputs)
+    if n_outputs == 1:
+        value[0] = held
+    elif held >= 0:
+        value[int(held)] = 1
     else:
-        classes, shares = tree.extras[feature : feature - 2 * child].reshape(-1, 2).T
+        start = int(-held)
+        classes, shares = tree.extras[start : start + 2 * int(tree.extras[start - 1])].reshape(-1, 2).T
         value[classes.astype(int)] = shares
     return value
 
