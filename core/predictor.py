@@ -11,10 +11,10 @@ from forestlab.core.trees import CATEGORY_MASK, PROJECTION, Fork, Trees, goes_ri
 
 MEAN, SOFT, HARD, LEAF = range(4)  # what a walk delivers: a leaf's mean, its class shares, its majority or its index
 
-_WALKS = 512  # under way at once
+_WALKS = 256  # under way at once
 _STRIDE = 3  # steps between looks at which walks have arrived
 _CHUNK_CELLS = 1 << 16  # of X; a chunk of rows stays in cache while every tree passes over it
-_LEAST_CHUNK, _MOST_CELLS = 32, 1 << 20
+_MOST_CELLS = 1 << 19
 
 
 class End(Struct):
@@ -164,7 +164,8 @@ class Predictor:
         """Add the trees' votes to `sums`, leaving out the (row, tree) pairs whose bits are set in `skip`."""
         n, p = X.shape
         n_threads = self.n_threads if n * len(trees) > 32 * _WALKS else 1
-        size = max(1, min(max(_CHUNK_CELLS // p, _LEAST_CHUNK), _MOST_CELLS // p, -(-n // n_threads)))
+        wanted = max(_CHUNK_CELLS // p, len(self.trees.forks) // len(self.trees))  # enough to repay fetching a tree
+        size = max(1, min(wanted, _MOST_CELLS // p, -(-n // n_threads)))
 
         def walk_share(thread: int) -> None:
             chunk = self._new_chunk(n_features=p, delivery=delivery, n_outputs=sums.shape[1])

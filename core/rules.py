@@ -94,7 +94,7 @@ def is_categorical(node: Node, feature: int) -> bool:
 @inlined
 def restrict_cuts(node: Node, low: float, high: float) -> None:
     """Allow only thresholds in [low, high] on the loaded numeric column."""
-    node.column.floor, node.column.ceiling = low, high
+    node.column.restricted, node.column.floor, node.column.ceiling = True, low, high
 
 
 @kernel

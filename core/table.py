@@ -8,6 +8,7 @@ from scipy import sparse
 
 from forestlab.core.jit.arrays import PADDING, first_above
 from forestlab.core.jit.compiler import inlined, kernel
+from forestlab.core.jit.lanes import LANES, store, take
 from forestlab.core.jit.sorting import Sorter, new_sorter, rank
 from forestlab.core.jit.structs import Bytes, Floats, Int32, Ints, Longs, Shorts, Struct
 from forestlab.core.threads import run_all
@@ -43,26 +44,32 @@ class Table(Struct):
     listed_ranks: Ints
 
 
-@kernel
+@inlined
 def gather(table: Table, feature: Feature, rows: Ints, count: int, ranks: Ints) -> None:
-    """Look up the ranks of some rows."""
+    """Look up the ranks of some rows. It works in whole blocks, so `rows` must be followed by other valid rows."""
     if feature.width == 1:
         _take(table.ranks8 + feature.first_rank, rows, count, ranks)
     elif feature.width == 2:
         _take(table.ranks16 + feature.first_rank, rows, count, ranks)
-    elif feature.width == 4:
-        _take(table.ranks32 + feature.first_rank, rows, count, ranks)
     else:
-        start, stop = feature.first_listed, feature.first_listed + feature.n_listed
-        for i in range(count):
-            at = first_above(table.listed_rows, start, stop, rows[i] - 1)
-            ranks[i] = table.listed_ranks[at] if at < stop and table.listed_rows[at] == rows[i] else feature.zero
+        _gather_rarer(table, feature, rows, count, ranks)
+
+
+@kernel
+def _gather_rarer(table: Table, feature: Feature, rows: Ints, count: int, ranks: Ints) -> None:
+    if feature.width == 4:
+        _take(table.ranks32 + feature.first_rank, rows, count, ranks)
+        return
+    start, stop = feature.first_listed, feature.first_listed + feature.n_listed
+    for i in range(count):
+        at = first_above(table.listed_rows, start, stop, rows[i] - 1)
+        ranks[i] = table.listed_ranks[at] if at < stop and table.listed_rows[at] == rows[i] else feature.zero
 
 
 @inlined
 def _take(column: Bytes | Shorts | Ints, rows: Ints, count: int, ranks: Ints) -> None:
-    for i in range(count):
-        ranks[i] = column[rows[i]]
+    for i in range(0, count, LANES):
+        store(ranks + i, take(column, rows + i))
 
 
 def encode(X: Matrix, order: np.ndarray, categorical: np.ndarray | bool = False, n_threads: int = 1) -> Table:
@@ -83,6 +90,7 @@ def encode(X: Matrix, order: np.ndarray, categorical: np.ndarray | bool = False,
     described["first_rank"] //= np.maximum(described["width"], 1)
     described["categorical"] = categorical
     described["starts_at_zero"] &= ~described["categorical"]
+    padding = np.zeros(PADDING, np.int32)
     return Table(
         n_rows=len(order),
         n_features=n_features,
@@ -91,8 +99,8 @@ def encode(X: Matrix, order: np.ndarray, categorical: np.ndarray | bool = False,
         ranks8=buffer,
         ranks16=buffer.view(np.uint16),
         ranks32=buffer.view(np.int32),
-        listed_rows=np.concatenate(listed_rows),
-        listed_ranks=np.concatenate(listed_ranks),
+        listed_rows=np.concatenate([*listed_rows, padding]),
+        listed_ranks=np.concatenate([*listed_ranks, padding]),
     )
 
 
@@ -109,8 +117,9 @@ class _Block(Struct):
 
     table: Table
     sorter: Sorter
-    cells: Floats  # row by row for dense input, column by column for sparse
+    cells: Floats  # column by column
     is_sparse: bool
+    order: Longs  # of the rows of dense input
     starts: Longs  # with `rows`, the CSC structure of sparse input
     rows: Ints
     values: Floats  # the non-zero numbers of the current column,
@@ -129,7 +138,7 @@ def _encode_block(X: Matrix, order: np.ndarray, start: int, stop: int) -> tuple[
         block.cells, block.rows = X.data[stored].astype(np.float64), X.indices[stored].astype(np.int32)
         block.starts = X.indptr[start : stop + 1].astype(np.int64) - stored.start
     else:
-        block.cells = np.ascontiguousarray(X[order, start:stop], np.float64)
+        block.cells, block.order = np.ascontiguousarray(X[:, start:stop].T, np.float64), order
     size = np.size(block.cells)
     buffer = np.empty(min(size * _SPARSEST_DENSE, n * width) + 4 * width, np.int32)
     features, levels = np.zeros(width, Feature.dtype), np.empty(size + 2 * width + PADDING)
@@ -167,12 +176,9 @@ def _encode_columns(block: _Block) -> None:
 def _read_column(block: _Block, j: int) -> tuple[int, int]:
     """Collect the cells that are not zero. Returns how many are numbers and how many are missing."""
     n, values, value_rows, count, missing = block.table.n_rows, block.values, block.value_rows, 0, 0
-    if block.is_sparse:
-        cells, stride, size = block.cells + block.starts[j], 1, block.starts[j + 1] - block.starts[j]
-    else:
-        cells, stride, size = block.cells + j, block.table.n_features, n
-    for i in range(size):
-        value, row = cells[i * stride], block.rows[block.starts[j] + i] if block.is_sparse else i
+    start, stop = (block.starts[j], block.starts[j + 1]) if block.is_sparse else (0, n)
+    for i in range(start, stop):
+        value, row = (block.cells[i], block.rows[i]) if block.is_sparse else (block.cells[j * n + block.order[i]], i)
         if value != value:
             value_rows[n - missing] = row
             missing += 1

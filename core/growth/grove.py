@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from forestlab.core.growth.sampling import Plan
 from forestlab.core.jit.structs import Bytes, Floats, Ints, Longs, Struct
-from forestlab.core.search.node import Node
+from forestlab.core.search.node import Example, Node
 from forestlab.core.trees import Fork, Summary
 
 DEPTH_FIRST, BREADTH_FIRST, BEST_FIRST, RANDOM_LEAF = range(4)
@@ -55,11 +55,9 @@ class Grove(Struct):
     frontier: Frontier
     output: Output
     n_classes: int
-    uses_lists: bool  # whether any column is read through its non-zero cells
-    sources: Longs  # by table row, like the next two: its place in the training data
-    targets: Floats
+    sources: Longs  # by table row, like the next: its place in the training data
+    examples: Example
     target_scale: float  # what the targets were divided by
-    row_weights: Floats
     rows: Ints  # partitioned in place, so that every node owns a slice; likewise the next
     estimation_rows: Ints
     spare_rows: Ints

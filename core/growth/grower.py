@@ -11,6 +11,7 @@ from forestlab.core.growth.sampling import draw_rows
 from forestlab.core.jit.compiler import inlined, kernel
 from forestlab.core.jit.random import uniform
 from forestlab.core.jit.structs import Ints
+from forestlab.core.search.columns import set_positions
 from forestlab.core.search.criteria import describe_classes, describe_targets
 
 _UNEXAMINED = -1
@@ -45,7 +46,7 @@ def _plant(grove: Grove) -> None:
     rows, estimation_rows = grove.rows, grove.estimation_rows
     for row in range(node.table.n_rows):
         weight = weights[sources[row]]
-        grove.row_weights[row], rows[size], estimation_rows[n_estimation] = abs(weight), row, row
+        grove.examples[row].weight, rows[size], estimation_rows[n_estimation] = abs(weight), row, row
         size, n_estimation = size + (weight > 0), n_estimation + (weight < 0)
     if grove.plan.balance_classes:
         _balance(grove, grove.rows, size)
@@ -61,9 +62,9 @@ def _plant(grove: Grove) -> None:
 def _balance(grove: Grove, rows: Ints, count: int) -> None:
     sums = grove.class_weights
     for i in range(count):
-        sums[int(grove.targets[rows[i]])] += grove.row_weights[rows[i]]
+        sums[int(grove.examples[rows[i]].target)] += grove.examples[rows[i]].weight
     for i in range(count):
-        grove.row_weights[rows[i]] /= sums[int(grove.targets[rows[i]])]
+        grove.examples[rows[i]].weight /= sums[int(grove.examples[rows[i]].target)]
     for c in range(grove.n_classes):
         sums[c] = 0.0
 
@@ -104,6 +105,8 @@ def _examine(grove: Grove, at: int, may_split: bool) -> float:
         return -1.0
     _prepare_search(grove, at)
     recipe.rule(node, recipe.params)
+    if node.has_positions:
+        set_positions(node, False)
     cell.n_constant, cell.state = node.draws.n_constant, node.state
     if node.best.gain == -np.inf:
         return -1.0
@@ -120,9 +123,9 @@ def _open(grove: Grove, at: int) -> float:
     node.estimation_rows = grove.estimation_rows + cell.estimation_start
     node.n_estimation = cell.estimation_stop - cell.estimation_start
     if node.criterion.regression:
-        unit = describe_targets(node, grove.targets, grove.row_weights)
+        unit = describe_targets(node, grove.examples)
     else:
-        describe_classes(node, grove.targets, grove.row_weights)
+        describe_classes(node, grove.examples)
     summary.weight, summary.impurity = node.weight, node.impurity * unit / node.weight if node.size else 0.0
     cell.pure, node.forks[at].child = node.n_classes < 2, 0
     if at == 0:
@@ -136,11 +139,6 @@ def _prepare_search(grove: Grove, at: int) -> None:
     node.depth, node.state, node.best.gain, draws.n_spent = cell.depth, cell.state, -np.inf, 0
     # In any other order, a cousin may have rearranged the features since the parent was split.
     draws.n_constant = draws.n_drawn = draws.n_unseen = cell.n_constant if grove.recipe.order == DEPTH_FIRST else 0
-    if grove.uses_lists:
-        rows, positions = node.rows, node.positions
-        stamp = node.stamp = node.stamp + node.table.n_rows
-        for i in range(node.size):
-            positions[rows[i]] = stamp + i
 
 
 @inlined

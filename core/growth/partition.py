@@ -1,7 +1,9 @@
 """Applying a node's best split to its rows."""
 
 from forestlab.core.growth.grove import Grove
+from forestlab.core.jit.arrays import within
 from forestlab.core.jit.compiler import inlined, kernel
+from forestlab.core.jit.lanes import LANES, count_true, load, packed, store, where
 from forestlab.core.jit.structs import Ints
 from forestlab.core.search.node import Node
 from forestlab.core.search.projections import project
@@ -30,7 +32,8 @@ def apply_split(grove: Grove) -> None:
 @kernel
 def _partition(grove: Grove, rows: Ints, count: int) -> int:
     """Stable, so rows stay sorted by class. Returns how many go left."""
-    node, best, ranks, spare = grove.node, grove.node.best, grove.node.work.ranks, grove.spare_rows
+    node, best, rights = grove.node, grove.node.best, grove.spare_rows
+    ranks = lefts = node.work.ranks  # the left rows overwrite only ranks that have been read
     if best.kind <= MISSING_RIGHT:
         feature = node.table.features[best.feature]
         gather(node.table, feature, rows, count, ranks)
@@ -38,13 +41,25 @@ def _partition(grove: Grove, rows: Ints, count: int) -> int:
     else:
         _mark_sides(node, rows, count, ranks)
         key, exception = 1, -1
-    n_right = 0
-    for i in range(count):
-        rows[i - n_right] = spare[n_right] = rows[i]
-        n_right += (ranks[i] >= key) & (ranks[i] != exception)
-    for i in range(n_right):
-        rows[count - n_right + i] = spare[i]
-    return count - n_right
+    n_left = n_right = 0
+    for i in range(0, count, LANES):
+        block, keys = load(rows + i), load(ranks + i)
+        keys = where(keys == exception, -1, keys)
+        left, right = (keys < key) & within(i, count), (keys >= key) & within(i, count)
+        store(lefts + n_left, packed(left, block))
+        store(rights + n_right, packed(right, block))
+        n_left, n_right = n_left + count_true(left), n_right + count_true(right)
+    beyond = load(rows + count)  # copying whole blocks overruns the node
+    _copy(lefts, n_left, rows)
+    _copy(rights, n_right, rows + n_left)
+    store(rows + count, beyond)
+    return n_left
+
+
+@inlined
+def _copy(source: Ints, count: int, target: Ints) -> None:
+    for i in range(0, count, LANES):
+        store(target + i, load(source + i))
 
 
 @kernel

@@ -23,7 +23,7 @@ from forestlab.core.growth.views import as_projections, project_rows, view_terms
 from forestlab.core.jit.arrays import PADDING
 from forestlab.core.jit.compiler import compile_now
 from forestlab.core.parts import Parts, Training, View
-from forestlab.core.search.node import Cell, Criterion, new_node
+from forestlab.core.search.node import Cell, Criterion, Example, new_node
 from forestlab.core.table import Table, encode
 from forestlab.core.threads import run_all
 from forestlab.core.trees import Fork, Summary, Trees
@@ -108,7 +108,9 @@ class Planting:
         node = new_node(table, n_classes, self.criterion)
         node.max_features = parts.max_features or table.n_features
         node.limits.rows, node.limits.honest = parts.growth.min_samples_leaf, parts.rows.structure_fraction is not None
-        rows, estimation_rows, spare_rows = np.empty((3, n + PADDING), np.int32)
+        rows, estimation_rows, spare_rows = np.zeros((3, n + PADDING), np.int32)
+        examples = np.empty(n, Example.dtype)
+        examples["target"] = self.targets
         grove = Grove(
             recipe=self._recipe(),
             plan=parts.rows.plan(n, self.data.weights, self.seed),
@@ -116,11 +118,9 @@ class Planting:
             frontier=Frontier(),
             output=Output(n_nodes=np.empty(batch_size, np.int64), n_extras=np.empty(batch_size, np.int64)),
             n_classes=n_classes,
-            uses_lists=table.features["starts_at_zero"].any(),
             sources=self.order,
-            targets=self.targets,
+            examples=examples,
             target_scale=self.target_scale,
-            row_weights=np.empty(n),
             rows=rows,
             estimation_rows=estimation_rows,
             spare_rows=spare_rows,

@@ -3,7 +3,7 @@
 from typing import Any
 
 from forestlab.core.jit.compiler import inlined
-from forestlab.core.jit.lanes import LANES, Lanes, count_true, largest, load, smallest, store, where
+from forestlab.core.jit.lanes import LANES, Lanes, count_true, largest, load, smallest, steps, store, where
 from forestlab.core.jit.structs import Ints, Pointer
 
 PADDING = 2 * LANES  # spare items at the end of every scratch array
@@ -20,12 +20,18 @@ def minimum(a: Lanes, b: Lanes) -> Lanes:
 
 
 @inlined
+def within(first: int, count: int) -> Lanes:
+    """Which of the eight items from `first` on are among the `count` that exist."""
+    return steps() < count - first
+
+
+@inlined
 def extremes(keys: Ints, count: int) -> tuple[int, int]:
-    """The least and greatest key. Pads the keys with copies of the first."""
-    store(keys + count, keys[0])
-    low = high = load(keys)
+    """The least and greatest of one or more keys."""
+    first = keys[0]
+    low = high = where(within(0, count), load(keys), first)
     for i in range(LANES, count, LANES):
-        block = load(keys + i)
+        block = where(within(i, count), load(keys + i), first)
         low, high = minimum(low, block), maximum(high, block)
     return smallest(low), largest(high)
 
@@ -33,11 +39,9 @@ def extremes(keys: Ints, count: int) -> tuple[int, int]:
 @inlined
 def count_from(keys: Ints, count: int, key: int) -> int:
     """How many keys are at least `key`."""
-    found, whole = 0, count - count % LANES
-    for i in range(0, whole, LANES):
-        found += count_true(load(keys + i) >= key)
-    for i in range(whole, count):
-        found += keys[i] >= key
+    found = 0
+    for i in range(0, count, LANES):
+        found += count_true((load(keys + i) >= key) & within(i, count))
     return found
 
 

@@ -8,9 +8,13 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import from_dtype, types
+from numba.core.cgutils import get_or_insert_function, make_bytearray
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from forestlab.core.jit.structs import ITEMS, tag
 
 LANES = 8
 Lanes = Any  # for annotations
@@ -80,6 +84,9 @@ _define(operator.iadd, ir.IRBuilder.fadd, ir.IRBuilder.add)
 _define(operator.sub, ir.IRBuilder.fsub, ir.IRBuilder.sub)
 _define(operator.mul, ir.IRBuilder.fmul, ir.IRBuilder.mul)
 _define(operator.truediv, ir.IRBuilder.fdiv, None)
+_define(operator.and_, ir.IRBuilder.and_, ir.IRBuilder.and_)
+_define(operator.lshift, ir.IRBuilder.shl, ir.IRBuilder.shl)
+_define(operator.rshift, ir.IRBuilder.ashr, ir.IRBuilder.ashr)
 _define_comparison(operator.lt, "<")
 _define_comparison(operator.le, "<=")
 _define_comparison(operator.gt, ">")
@@ -93,7 +100,7 @@ def load(typing: Any, pointer: Any) -> tuple:
     lanes = LanesType(from_dtype(pointer.target.dtype))
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(builder.bitcast(args[0], context.get_value_type(lanes).as_pointer()), align=1)
+        return tag(builder.load(builder.bitcast(args[0], context.get_value_type(lanes).as_pointer()), align=1), ITEMS)
 
     return lanes(pointer), lower
 
@@ -104,7 +111,7 @@ def store(typing: Any, pointer: Any, value: Any) -> tuple:
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> None:
         vector = _as(context, builder, args[1], value, LanesType(from_dtype(pointer.target.dtype)))
-        builder.store(vector, builder.bitcast(args[0], vector.type.as_pointer()), align=1)
+        tag(builder.store(vector, builder.bitcast(args[0], vector.type.as_pointer()), align=1), ITEMS)
 
     return types.void(pointer, value), lower
 
@@ -117,10 +124,49 @@ def filled(typing: Any, value: Any) -> tuple:
 
 
 @intrinsic
+def take(typing: Any, pointer: Any, indices: Any) -> tuple:
+    """As 32-bit integers, the items at the eight indices that `indices` points to."""
+    lanes, item = LanesType(types.int32), from_dtype(pointer.target.dtype)
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        items = builder.bitcast(args[0], context.get_value_type(item).as_pointer())
+        places, vector = builder.bitcast(args[1], _INDEX.as_pointer()), context.get_value_type(lanes)(None)
+        for lane in map(_INDEX, range(LANES)):
+            value = builder.load(builder.gep(items, [builder.load(builder.gep(places, [lane]))]))
+            vector = builder.insert_element(vector, context.cast(builder, value, item, types.int32), lane)
+        return vector
+
+    return lanes(pointer, indices), lower
+
+
+_PACKINGS = np.array([sorted(range(LANES), key=lambda lane: not mask >> lane & 1) for mask in range(256)], np.int32)
+
+
+@intrinsic
+def packed(typing: Any, mask: Any, lanes: Any) -> tuple:
+    """The 32-bit lanes where the mask holds, moved to the front in order."""
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        table = context.insert_unique_const(builder.module, "packings", make_bytearray(_PACKINGS.tobytes()))
+        number = builder.zext(builder.bitcast(args[0], ir.IntType(LANES)), _INDEX)
+        rows = builder.bitcast(table, ir.VectorType(_INDEX, LANES).as_pointer())
+        picks, vector = builder.load(builder.gep(rows, [number]), align=1), args[1]
+        if "+avx2" in context.codegen().magic_tuple()[2]:  # LLVM does not find this one instruction by itself
+            permute = ir.FunctionType(vector.type, [vector.type] * 2)
+            return builder.call(get_or_insert_function(builder.module, permute, "llvm.x86.avx2.permd"), [vector, picks])
+        for lane in map(_INDEX, range(LANES)):
+            value = builder.extract_element(args[1], builder.extract_element(picks, lane))
+            vector = builder.insert_element(vector, value, lane)
+        return vector
+
+    return lanes(mask, lanes), lower
+
+
+@intrinsic
 def steps(typing: Any) -> tuple:
-    """0.0, 1.0, ..., 7.0."""
-    vector = ir.VectorType(ir.DoubleType(), LANES)([float(i) for i in range(LANES)])
-    return LanesType(types.float64)(), lambda context, builder, signature, args: vector
+    """0, 1, ..., 7, as 32-bit integers."""
+    vector = ir.VectorType(_INDEX, LANES)(list(range(LANES)))
+    return LanesType(types.int32)(), lambda context, builder, signature, args: vector
 
 
 @intrinsic

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from numba import uint64
+from numba import int64, uint64
 
 from forestlab.core.jit.compiler import inlined
 from forestlab.core.jit.structs import Floats
@@ -24,16 +24,21 @@ def substream(seed: int, index: int) -> int:
 
 
 @inlined
+def _bits(owner: Any, count: int) -> int:
+    owner.stream += _GAMMA
+    return int64(scramble(owner.stream) >> uint64(64 - count))
+
+
+@inlined
 def uniform(owner: Any) -> float:
     """A number in [0, 1)."""
-    owner.stream += _GAMMA
-    return float(scramble(owner.stream) >> uint64(11)) * 2.0**-53
+    return _bits(owner, 53) * 2.0**-53
 
 
 @inlined
 def below(owner: Any, bound: int) -> int:
-    """An integer in [0, bound)."""
-    return int(uniform(owner) * bound)
+    """An integer in [0, bound), for a bound up to 2^31."""
+    return _bits(owner, 32) * bound >> 32
 
 
 @inlined

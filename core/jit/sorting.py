@@ -5,11 +5,12 @@ from numba.cpython.unsafe.numbers import leading_zeros
 
 from forestlab.core.jit.arrays import PADDING, maximum, minimum
 from forestlab.core.jit.compiler import inlined, kernel
-from forestlab.core.jit.lanes import LANES, filled, load, store, where
+from forestlab.core.jit.lanes import LANES, load, store, where
 from forestlab.core.jit.structs import Floats, Ints, Longs, Struct
 
 INDEX = (1 << 32) - 1
-_FEW = 64
+_FEW_BITS = 7
+_FEW = 96
 _DIGIT_BITS = 11
 
 
@@ -20,29 +21,33 @@ class Sorter(Struct):
 
 
 def new_sorter(size: int) -> Sorter:
-    items, spare = np.empty((2, max(size, 2 * _FEW) + PADDING), np.int64)
+    items, spare = np.empty((2, size + PADDING), np.int64)
     return Sorter(items=items, spare=spare, counts=np.empty(1 << _DIGIT_BITS, np.int32))
 
 
 @kernel
 def sort(sorter: Sorter, items: Longs, count: int, top: int) -> None:
     """Sort items whose keys lie in [0, top] and whose indices ascend."""
-    if count <= _FEW:
-        _sort_few(items, count, sorter.spare)
+    if count <= _FEW and top < 1 << (31 - _FEW_BITS):
+        _sort_few(items, count, sorter.spare, sorter.counts)
     else:
         _sort_radix(items, count, top, sorter.spare, sorter.counts)
 
 
 @inlined
-def _sort_few(items: Longs, count: int, spare: Longs) -> None:
+def _sort_few(items: Longs, count: int, spare: Longs, keys: Ints) -> None:
     """An item's place is the number of smaller ones: quadratic, but in lanes and free of branches."""
-    places = spare + (_FEW + LANES)
-    for first in range(0, count, LANES):
-        block, smaller = load(items + first), filled(0)
+    places = keys + (_FEW + PADDING)
+    for i in range(count):
+        keys[i], spare[i] = items[i] >> 32 << _FEW_BITS | i, items[i]
+    for first in range(0, count, 2 * LANES):
+        block, next_block = load(keys + first), load(keys + first + LANES)
+        smaller = next_smaller = block - block
         for i in range(count):
-            smaller += where(block > items[i], 1, 0)
-        store(spare + first, block)
+            smaller = where(block > keys[i], smaller + 1, smaller)
+            next_smaller = where(next_block > keys[i], next_smaller + 1, next_smaller)
         store(places + first, smaller)
+        store(places + first + LANES, next_smaller)
     for i in range(count):
         items[places[i]] = spare[i]
 
@@ -50,7 +55,7 @@ def _sort_few(items: Longs, count: int, spare: Longs) -> None:
 @inlined
 def _sort_radix(items: Longs, count: int, top: int, spare: Longs, counts: Ints) -> None:
     bits = bit_length(top | 1)
-    widest = min(_DIGIT_BITS, bit_length(count))
+    widest = min(_DIGIT_BITS, bit_length(count | _FEW))
     passes = (bits + widest - 1) // widest
     width = (bits + passes - 1) // passes
     mask, source, target = (1 << width) - 1, items, spare

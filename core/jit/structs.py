@@ -27,6 +27,7 @@ from numba.extending import (
 
 Int32 = Annotated[int, np.int32]
 UInt64 = Annotated[int, np.uint64]
+ITEMS = "items"  # the memory of all arrays of numbers
 BYTE, WORD = ir.IntType(8), ir.IntType(64)
 
 
@@ -133,14 +134,23 @@ def _widened(stored: types.Type) -> types.Type:
     return types.int64 if isinstance(stored, types.Integer) and stored.bitwidth < 64 else stored
 
 
-def _read(context: Any, builder: Any, address: Any, stored: types.Type) -> Any:
-    slot = builder.bitcast(address, context.get_data_type(stored).as_pointer())
-    return context.cast(builder, context.unpack_value(builder, stored, slot), stored, _widened(stored))
+def tag(access: Any, memory: str) -> Any:
+    """Tell LLVM that a load or store cannot touch memory of another name, so that fields stay in registers."""
+    module = access.module
+    kind = module.add_metadata([memory, module.add_metadata(["forestlab"]), WORD(0)])
+    access.set_metadata("tbaa", module.add_metadata([kind, kind, WORD(0)]))
+    return access
 
 
-def _write(context: Any, builder: Any, address: Any, stored: types.Type, value: Any, given: types.Type) -> None:
-    slot = builder.bitcast(address, context.get_data_type(stored).as_pointer())
-    context.pack_value(builder, stored, context.cast(builder, value, given, stored), slot)
+def _read(context: Any, builder: Any, address: Any, stored: types.Type, memory: str) -> Any:
+    model = context.data_model_manager[stored]
+    data = tag(builder.load(builder.bitcast(address, model.get_data_type().as_pointer())), memory)
+    return context.cast(builder, model.from_data(builder, data), stored, _widened(stored))
+
+
+def _write(context: Any, builder: Any, address: Any, stored: types.Type, memory: str, value: Any, given: Any) -> None:
+    data = context.data_model_manager[stored].as_data(builder, context.cast(builder, value, given, stored))
+    tag(builder.store(data, builder.bitcast(address, data.type.as_pointer())), memory)
 
 
 @register_model(PointerType)
@@ -166,9 +176,10 @@ class _Fields(AttributeTemplate):
         return _widened(numba_type(fields[name])) if name in fields else None
 
 
-def _field(builder: Any, struct: Any, address: Any, name: str) -> tuple[Any, types.Type]:
+def _field(builder: Any, struct: Any, address: Any, name: str) -> tuple[Any, types.Type, str]:
     offset = struct.target.dtype.fields[name][1]
-    return builder.gep(address, [WORD(offset)], inbounds=True), numba_type(struct.target._fields[name])
+    stored = numba_type(struct.target._fields[name])
+    return builder.gep(address, [WORD(offset)], inbounds=True), stored, f"{struct}.{name}"
 
 
 @lower_getattr_generic(PointerType)
@@ -214,7 +225,7 @@ def _offset(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 @lower_builtin(operator.getitem, PointerType, types.Integer)
 def _get_item(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     address, item = _offset(context, builder, signature, args), _item(signature.args[0])
-    return address if isinstance(item, PointerType) else _read(context, builder, address, item)
+    return address if isinstance(item, PointerType) else _read(context, builder, address, item, ITEMS)
 
 
 @lower_builtin(operator.setitem, PointerType, types.Integer, types.Any)
@@ -223,5 +234,5 @@ def _set_item(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     if isinstance(item, PointerType):
         raw_memmove(builder, address, args[2], WORD(item.target.dtype.itemsize), 1)
     else:
-        _write(context, builder, address, item, args[2], signature.args[2])
+        _write(context, builder, address, item, ITEMS, args[2], signature.args[2])
     return context.get_dummy_value()

@@ -7,7 +7,7 @@ from forestlab.core.jit.arrays import extremes
 from forestlab.core.jit.compiler import inlined, kernel
 from forestlab.core.jit.random import below
 from forestlab.core.jit.sorting import INDEX, rank, sort
-from forestlab.core.search.criteria import add_row, gain_of
+from forestlab.core.search.criteria import gain_of
 from forestlab.core.search.node import Node
 from forestlab.core.search.offers import offer, to_beat
 
@@ -102,7 +102,7 @@ def search_subsets(node: Node, offering: bool) -> float:
     for c in range(k):
         right[c] = 0.0
     for i in range(node.size):
-        add_row(node, sums + categories.places[categories.codes[i]] * k, 1, i)
+        sums[categories.places[categories.codes[i]] * k + node.labels[i]] += node.weights[i]
     best = -np.inf
     for step in range(1, 1 << (categories.count - 1)):
         subset, moved = step ^ (step >> 1), trailing_zeros(step)

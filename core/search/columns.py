@@ -1,12 +1,10 @@
 """Drawing features and loading them into `node.column`."""
 
-import numpy as np
-
-from forestlab.core.jit.arrays import extremes
+from forestlab.core.jit.arrays import extremes, within
 from forestlab.core.jit.compiler import inlined, kernel
-from forestlab.core.jit.lanes import where
+from forestlab.core.jit.lanes import LANES, Lanes, count_true, load, packed, steps, store, take, where
 from forestlab.core.jit.random import below
-from forestlab.core.jit.structs import Floats
+from forestlab.core.jit.structs import Floats, Ints
 from forestlab.core.search.node import Node
 from forestlab.core.table import Feature, gather
 from forestlab.core.trees import CATEGORY_MASK
@@ -32,7 +30,7 @@ def draw_feature(node: Node, budget: int) -> bool:
             continue
         feature = order[pick]
         order[pick], order[at], draws.n_drawn = order[at], feature, at + 1
-        if load_feature(node, feature):
+        if _load(node, feature):
             return True
         order[at], order[draws.n_constant] = order[draws.n_constant], feature
         draws.n_constant += 1  # constant here, so constant in every descendant
@@ -42,6 +40,11 @@ def draw_feature(node: Node, budget: int) -> bool:
 @kernel
 def load_feature(node: Node, feature: int) -> bool:
     """Load the given feature, and tell whether it varies among the node's structure rows."""
+    return _load(node, feature)
+
+
+@inlined
+def _load(node: Node, feature: int) -> bool:
     column, described = node.column, node.table.features[feature]
     start_column(node, feature, node.table.levels + described.first_level, described.n_levels)
     column.categorical = described.categorical
@@ -59,7 +62,7 @@ def start_column(node: Node, feature: int, levels: Floats, n_levels: int) -> Non
     column = node.column
     column.feature, column.levels, column.n_levels, column.categorical = feature, levels, n_levels, False
     column.count, column.members, column.n_estimation = node.size, column.everyone, -1
-    column.floor, column.ceiling, column.ordered = -np.inf, np.inf, False
+    column.restricted = column.ordered = False
 
 
 @inlined
@@ -74,23 +77,37 @@ def measure_column(node: Node) -> bool:
 @inlined
 def _read_list(node: Node, feature: Feature) -> None:
     """Walk the column's non-zero cells instead of the node's rows."""
+    if not node.has_positions:
+        set_positions(node, True)
     rows, ranks = node.table.listed_rows + feature.first_listed, node.table.listed_ranks + feature.first_listed
-    keys, members, positions, stamp, count = node.column.keys, node.column.nonzero, node.positions, node.stamp, 0
-    for j in range(feature.n_listed):
-        position = positions[rows[j]] - stamp
-        keys[count], members[count] = ranks[j], position
-        count += position >= 0
+    keys, members, size, count = node.column.keys, node.column.nonzero, feature.n_listed, 0
+    for j in range(0, size, LANES):
+        positions = take(node.positions, rows + j)
+        count = _keep(keys, members, count, (positions >= 0) & within(j, size), load(ranks + j), positions)
     node.column.count, node.column.members = count, members
+
+
+@kernel
+def set_positions(node: Node, present: bool) -> None:
+    for i in range(node.size):
+        node.positions[node.rows[i]] = i if present else -1
+    node.has_positions = present
 
 
 @inlined
 def _drop_zeros(node: Node) -> None:
-    keys, members, count = node.column.keys, node.column.nonzero, 0
-    for i in range(node.size):
-        key = keys[i]
-        keys[count], members[count] = key, i
-        count += key != 0
+    keys, members, size, count = node.column.keys, node.column.nonzero, node.size, 0
+    for i in range(0, size, LANES):
+        block = load(keys + i)
+        count = _keep(keys, members, count, (block > 0) & within(i, size), block, steps() + i)
     node.column.count, node.column.members = count, members
+
+
+@inlined
+def _keep(keys: Ints, members: Ints, count: int, wanted: Lanes, more_keys: Lanes, more_members: Lanes) -> int:
+    store(keys + count, packed(wanted, more_keys))
+    store(members + count, packed(wanted, more_members))
+    return count + count_true(wanted)
 
 
 @kernel

@@ -10,7 +10,7 @@ from forestlab.core.jit.arrays import maximum, minimum
 from forestlab.core.jit.compiler import inlined, kernel
 from forestlab.core.jit.lanes import Lanes
 from forestlab.core.jit.structs import Floats
-from forestlab.core.search.node import Criterion, Node
+from forestlab.core.search.node import Criterion, Example, Node
 
 TIE = 1e-10
 _SLIVER = 1e-15  # a smaller share of a node's weight is rounding error
@@ -43,14 +43,14 @@ def spread(weight: float, side: Lanes) -> Lanes:
 @inlined
 def two_class_gain(node: Node, amount: Lanes, side: Lanes) -> Lanes:
     """Gini gain when one side weighs `side`, and `amount` of that belongs to the second class."""
-    excess = amount - side * (node.totals[1] / node.weight)
+    excess = amount - side * (node.totals[1] * node.per_weight)
     return excess * excess * (2 * node.weight) / spread(node.weight, side)
 
 
 @inlined
 def tie_break(node: Node, right: Lanes) -> Lanes:
     """A nudge towards a column's lower cuts, so that rounding never decides between equal gains."""
-    return right * (0.5 * node.tolerance / node.weight)
+    return right * (0.5 * node.tolerance * node.per_weight)
 
 
 @kernel
@@ -68,41 +68,29 @@ def gain_of(node: Node, right: Floats) -> float:
     return children - purity(criterion, all_terms, node.weight)
 
 
-@inlined
-def add_row(node: Node, sums: Floats, stride: int, i: int) -> None:
-    """Add the node's i-th row to class weights that lie `stride` apart."""
-    if node.criterion.regression:
-        sums[0] += node.weights[i] - node.amounts[i]
-        sums[stride] += node.amounts[i]
-    else:
-        sums[node.labels[i] * stride] += node.weights[i]
-
-
 @kernel
-def describe_classes(node: Node, targets: Floats, row_weights: Floats) -> None:
+def describe_classes(node: Node, examples: Example) -> None:
     """Fill in the node's weights, classes and impurity."""
-    rows, weights, labels, amounts, size = node.rows, node.weights, node.labels, node.amounts, node.size
-    i, label, weight, terms = 0, 0, 0.0, 0.0
-    while i < size:
-        target, class_weight = targets[rows[i]], 0.0
-        while i < size and targets[rows[i]] == target:
-            row_weight = row_weights[rows[i]]
-            weights[i], labels[i], amounts[i] = row_weight, label, row_weight * label
-            class_weight += row_weight
-            i += 1
-        node.totals[label] = class_weight
-        label, weight, terms = label + 1, weight + class_weight, terms + class_term(node.criterion, class_weight)
+    totals, label, previous, weight, terms = node.totals, -1, -1.0, 0.0, 0.0
+    for i in range(node.size):
+        example = examples[node.rows[i]]
+        label, previous = label + (example.target > previous), example.target
+        node.weights[i], node.labels[i], node.amounts[i] = example.weight, label, example.weight * label
+        totals[label] = weight = weight + example.weight
+    for c in range(label, -1, -1):  # from running totals to each class's own
+        totals[c] -= totals[c - 1] if c else 0.0
+        terms += class_term(node.criterion, totals[c])
     pure = 0.0 if node.criterion.entropy else weight
-    _settle(node, label, weight, pure - purity(node.criterion, terms, weight))
+    _settle(node, label + 1, weight, pure - purity(node.criterion, terms, weight))
 
 
 @kernel
-def describe_targets(node: Node, targets: Floats, row_weights: Floats) -> float:
+def describe_targets(node: Node, examples: Example) -> float:
     """The same for regression. Returns the squared error that one unit of impurity or gain stands for."""
     rows, weights, amounts, low, high = node.rows, node.weights, node.amounts, np.inf, -np.inf
     for i in range(node.size):
-        target = targets[rows[i]]
-        weights[i], amounts[i] = row_weights[rows[i]], target
+        target = examples[rows[i]].target
+        weights[i], amounts[i] = examples[rows[i]].weight, target
         low, high = minimum(target, low), maximum(target, high)
     span = high - low if high > low else 1.0
     weight = amount = squares = 0.0
@@ -117,6 +105,6 @@ def describe_targets(node: Node, targets: Floats, row_weights: Floats) -> float:
 
 @inlined
 def _settle(node: Node, n_classes: int, weight: float, impurity: float) -> None:
-    node.n_classes, node.weight = n_classes, weight
+    node.n_classes, node.weight, node.per_weight = n_classes, weight, 1 / weight
     node.impurity = maximum(impurity, 0.0) if n_classes > 1 else 0.0
     node.tolerance = TIE * node.impurity

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from forestlab.core.jit.arrays import maximum, minimum
+from forestlab.core.jit.arrays import maximum, minimum, within
 from forestlab.core.jit.compiler import inlined, kernel
 from forestlab.core.jit.lanes import LANES, Lanes, as_floats, filled, largest, load, steps, where
 from forestlab.core.search.criteria import tie_break, two_class_gain
@@ -16,7 +16,8 @@ def best_directly(node: Node, to_beat: float) -> tuple[float, int]:
     best, best_keys = filled(-np.inf), filled(0.0)
     for first in range(0, min(n_steps, column.count), LANES):
         # Try every key in the range, or each row's own key if those are fewer.
-        cuts = (column.high - first) - steps() if n_steps <= column.count else as_floats(load(column.keys + first))
+        own = where(within(first, column.count), load(column.keys + first), column.low)
+        cuts = as_floats((column.high - first) - steps() if n_steps <= column.count else own)
         gains = _two_class_gains(node, cuts) if node.n_classes == 2 else _gains(node, cuts)
         best, best_keys = keep_better(best, best_keys, where(cuts > column.low, gains, -np.inf), cuts)
     return winner(best, best_keys, to_beat)

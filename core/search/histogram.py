@@ -8,10 +8,10 @@ import numpy as np
 
 from forestlab.core.jit.arrays import maximum
 from forestlab.core.jit.compiler import inlined, kernel
-from forestlab.core.jit.lanes import LANES, Lanes, count_true, cumsum, filled, last, load, steps, store, where
+from forestlab.core.jit.lanes import LANES, Lanes, as_floats, count_true, cumsum, filled, last, load, steps, store, where
 from forestlab.core.jit.sorting import bit_length, sort
 from forestlab.core.jit.structs import Floats
-from forestlab.core.search.criteria import add_row, spread, tie_break
+from forestlab.core.search.criteria import spread, tie_break
 from forestlab.core.search.direct import keep_better, winner
 from forestlab.core.search.node import HISTOGRAM_CELLS, Node
 from forestlab.core.search.scan import best_listed, scan
@@ -52,8 +52,15 @@ def _count(node: Node, shift: int, sums: Floats, stride: int) -> None:
     keys, members, high = node.column.keys, node.column.members, node.column.high
     for cell in range(-LANES, (node.n_classes + 1) * stride - LANES, LANES):
         store(sums + cell, 0.0)
-    for j in range(node.column.count):
-        add_row(node, sums + ((high - keys[j]) >> shift), stride, members[j])
+    weights, amounts, labels = node.weights, node.amounts, node.labels
+    if node.criterion.regression:
+        for j in range(node.column.count):
+            cell, weight, amount = sums + ((high - keys[j]) >> shift), weights[members[j]], amounts[members[j]]
+            cell[0] += weight - amount
+            cell[stride] += amount
+    else:
+        for j in range(node.column.count):
+            sums[labels[members[j]] * stride + ((high - keys[j]) >> shift)] += weights[members[j]]
 
 
 @inlined
@@ -71,7 +78,7 @@ def _accumulate(node: Node, sums: Floats, stride: int, n_bins: int) -> None:
 
 @inlined
 def _best_edge(node: Node, shift: int, sums: Floats, stride: int, n_bins: int, to_beat: float) -> tuple[float, int]:
-    first, scale, per_weight = _first_class(node), _scale(node), 1 / node.weight
+    first, scale, per_weight = _first_class(node), _scale(node), node.per_weight
     best, best_keys = filled(-np.inf), filled(0.0)
     for b in range(0, n_bins - 1, LANES):
         side, squares = load(sums + (node.n_classes * stride + b)), filled(0.0)
@@ -79,7 +86,7 @@ def _best_edge(node: Node, shift: int, sums: Floats, stride: int, n_bins: int, t
             excess = load(sums + (c * stride + b)) - side * (node.totals[c] * per_weight)
             squares += excess * excess
         gains = squares * scale / spread(node.weight, side) + tie_break(node, side)
-        cuts = (node.column.high + 1) - (steps() + (b + 1)) * (1 << shift)
+        cuts = as_floats((node.column.high + 1) - ((steps() + (b + 1)) << shift))
         best, best_keys = keep_better(best, best_keys, where(cuts > node.column.low, gains, -np.inf), cuts)
     return winner(best, best_keys, to_beat)
 
@@ -102,7 +109,7 @@ def _bound_bins(node: Node, sums: Floats, stride: int, n_bins: int, to_beat: flo
     The gain is a sum over classes, and each part is convex. So inside a bin it is at most what the class would gain
     if all its rows there came first, or last.
     """
-    sides, hopeful, per_weight = sums + node.n_classes * stride, 0, 1 / node.weight
+    sides, hopeful, per_weight = sums + node.n_classes * stride, 0, node.per_weight
     for b in range(0, n_bins, LANES):
         side_before, side_after, bounds = load(sides + (b - 1)), load(sides + b), filled(0.0)
         for c in range(_first_class(node), node.n_classes):

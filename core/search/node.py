@@ -4,7 +4,7 @@ import numpy as np
 
 from forestlab.core.jit.arrays import PADDING
 from forestlab.core.jit.sorting import Sorter, new_sorter
-from forestlab.core.jit.structs import Bytes, Floats, Int32, Ints, Longs, Struct, UInt64
+from forestlab.core.jit.structs import Bytes, Floats, Int32, Ints, Struct, UInt64
 from forestlab.core.table import Table
 from forestlab.core.trees import Fork
 
@@ -26,7 +26,8 @@ class Column(Struct):
     high: int
     has_missing: bool
     missing_left: bool  # whether missing cells have the lowest key for now, instead of the highest
-    floor: float  # thresholds must lie in [floor, ceiling]
+    restricted: bool  # whether thresholds must lie in [floor, ceiling]
+    floor: float
     ceiling: float
     estimation_keys: Ints  # only of the rows whose side every cut decides
     n_estimation: int  # -1 until they are needed
@@ -71,6 +72,13 @@ class Split(Struct):
     saw_missing: bool
     extras: Floats
     n_extras: int
+
+
+class Example(Struct):
+    """A training row in one tree. Both fields come in one cache miss."""
+
+    target: float  # a class number, or a value
+    weight: float
 
 
 class Criterion(Struct):
@@ -152,8 +160,9 @@ class Node(Struct):
     weight: float
     impurity: float  # times the weight; no gain can exceed it
     tolerance: float  # gains closer than this are tied
-    positions: Longs  # by table row: `stamp` plus its position in `rows`, or less than `stamp` if it is not here
-    stamp: int
+    per_weight: float  # 1 / weight
+    positions: Ints  # by table row: its position in `rows`, or -1
+    has_positions: bool  # they are filled in only for nodes that need them
 
     criterion: Criterion
     limits: Limits
@@ -190,8 +199,7 @@ def new_node(table: Table, n_classes: int, criterion: Criterion) -> Node:
         labels=ints(),
         amounts=floats(),
         totals=floats(n_classes + PADDING),
-        positions=np.zeros(n, np.int64),
-        stamp=1,
+        positions=np.full(n, -1, np.int32),
         criterion=criterion,
         limits=Limits(),
         draws=Draws(order=ints(p)),

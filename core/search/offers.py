@@ -1,10 +1,11 @@
 """Turning a cut of the loaded column into the node's best split, if the limits allow it."""
 
 import numpy as np
+from numba import int32
 
-from forestlab.core.jit.arrays import count_from, first_above
+from forestlab.core.jit.arrays import count_from, first_above, maximum, minimum, within
 from forestlab.core.jit.compiler import inlined, kernel
-from forestlab.core.jit.lanes import LANES, largest, load, smallest, where
+from forestlab.core.jit.lanes import LANES, filled, largest, load, smallest, where
 from forestlab.core.search.node import Node
 from forestlab.core.search.routes import best_cut
 from forestlab.core.search.scan import best_listed, list_cuts
@@ -62,13 +63,11 @@ def listed_threshold(node: Node, j: int, count: int) -> float:
 def neighbours(node: Node, key: int) -> tuple[int, int]:
     """The node's keys just left and just right of a cut."""
     column = node.column
-    lower, upper = column.low, column.high
-    lowers = uppers = load(column.keys)
-    lowers, uppers = where(lowers < key, lowers, lower), where(uppers < key, upper, uppers)
-    for j in range(LANES, column.count, LANES):
-        keys = load(column.keys + j)
-        lowers = where(where(keys < key, keys, lowers) > lowers, keys, lowers)
-        uppers = where(where(keys < key, uppers, keys) < uppers, keys, uppers)
+    lowers, uppers = filled(int32(column.low)), filled(int32(column.high))
+    for j in range(0, column.count, LANES):
+        keys = where(within(j, column.count), load(column.keys + j), column.low)
+        lowers = maximum(lowers, where(keys < key, keys, lowers))
+        uppers = minimum(uppers, where(keys < key, uppers, keys))
     return largest(lowers), smallest(uppers)
 
 
@@ -82,7 +81,7 @@ def midpoint(node: Node, lower: int, upper: int) -> float:
         return np.inf
     low, high = column.levels[lower], column.levels[upper]
     middle = low / 2 + high / 2
-    return middle if low <= middle < high else low
+    return where((low <= middle) & (middle < high), middle, low)
 
 
 @inlined
@@ -94,7 +93,7 @@ def key_above(node: Node, threshold: float) -> int:
 def judge(node: Node, key: int, threshold: float) -> int:
     """Whether a cut is allowed, or too low to leave the left child enough, or too high for the right one."""
     column, limits = node.column, node.limits
-    if threshold < column.floor or threshold > column.ceiling:
+    if column.restricted and not column.floor <= threshold <= column.ceiling:
         return TOO_LOW if threshold < column.floor else TOO_HIGH
     if limits.weight > 0:
         side = node.weight if key <= column.low else _weight_from(node, key)

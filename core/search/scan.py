@@ -3,7 +3,9 @@
 import numpy as np
 
 from forestlab.core.jit.compiler import inlined, kernel
-from forestlab.core.jit.lanes import where
+from forestlab.core.jit.lanes import LANES, as_floats, filled, load, where
+from forestlab.core.jit.arrays import within
+from forestlab.core.search.direct import keep_better, winner
 from forestlab.core.jit.sorting import INDEX, sort
 from forestlab.core.jit.structs import Longs
 from forestlab.core.search.criteria import class_term, purity, tie_break, two_class_gain
@@ -70,9 +72,10 @@ def _note(node: Node, items: Longs, count: int, j: int, listed: int, gain: float
     return listed + ((j + 1 == count) | (items[j + 1] >> 32 != items[j] >> 32))
 
 
-@inlined
+@kernel
 def best_listed(node: Node, start: int, stop: int) -> tuple[float, int]:
-    best, best_key, gains, keys = -np.inf, 0, node.cuts.gains, node.cuts.keys
-    for j in range(start, stop):
-        best, best_key = where(gains[j] > best, gains[j], best), where(gains[j] > best, keys[j], best_key)
-    return best, best_key
+    best, best_keys = filled(-np.inf), filled(0.0)
+    for j in range(start, stop, LANES):
+        gains = where(within(j, stop), load(node.cuts.gains + j), -np.inf)
+        best, best_keys = keep_better(best, best_keys, gains, as_floats(load(node.cuts.keys + j)))
+    return winner(best, best_keys, -np.inf)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from forestlab.core.jit.arrays import PADDING
 from forestlab.core.jit.compiler import kernel
 from forestlab.core.jit.sorting import Sorter, new_sorter, rank
 from forestlab.core.jit.structs import Floats, Ints, Struct
@@ -50,7 +51,7 @@ def test_a_table_gives_back_every_cell(n, form):
     X[rng.random(X.shape) < np.resize([0, 0.01], X.shape[1])] = np.nan
     order = rng.permutation(n)
     table = encode(form(X), order, n_threads=2)
-    arrays = Arrays(rows=np.arange(n, dtype=np.int32), ranks=np.empty(n, np.int32))
+    arrays = Arrays(rows=np.arange(n + PADDING, dtype=np.int32) % n, ranks=np.empty(n + PADDING, np.int32))
     for j, feature in enumerate(table.features):
         gather_all(table, j, arrays)
-        assert np.array_equal(table.levels[feature["first_level"] + arrays.ranks], X[order, j], equal_nan=True)
+        assert np.array_equal(table.levels[feature["first_level"] + arrays.ranks[:n]], X[order, j], equal_nan=True)

@@ -32,7 +32,7 @@ def combination_rule(node: Node, params: Floats) -> None:
         for term in range(n_terms):
             feature, weight = _another_feature(node, term), 2 * uniform(node) - 1
             if is_categorical(node, feature):
-                set_term(node, term, feature, weight, below(node, 1 << 52))
+                set_term(node, term, feature, weight, below(node, 1 << 31))
             else:
                 set_term(node, term, feature, weight / deviations[feature], means[feature])
         if load_projection(node, n_terms):
