@@ -160,7 +160,9 @@ class Predictor:
         self.add_votes(X, leaves, range(len(self.trees)), LEAF)
         return leaves.astype(np.intp)
 
-    def add_votes(self, X: Matrix, sums: np.ndarray, trees: range, delivery: int, skip: np.ndarray | None = None) -> None:
+    def add_votes(
+        self, X: Matrix, sums: np.ndarray, trees: range, delivery: int, skip: np.ndarray | None = None
+    ) -> None:
         """Add the trees' votes to `sums`, leaving out the (row, tree) pairs whose bits are set in `skip`."""
         n, p = X.shape
         n_threads = self.n_threads if n * len(trees) > 32 * _WALKS else 1

@@ -68,6 +68,8 @@ def rule(function: Callable[[Node, Floats], None]) -> Kernel:
 def try_best_cut(node: Node) -> None:
     """Offer the loaded column's best cut, or its best subset of categories."""
     if node.column.categorical:
+        if node.column.high - node.column.low == 1 and _best_unlimited(node, to_beat(node)) <= to_beat(node):
+            return  # two categories have one cut, in any order
         find_categories(node)
         if needs_every_subset(node):
             search_subsets(node, True)
@@ -169,12 +171,17 @@ def best_gain(node: Node) -> float:
         if needs_every_subset(node):
             return search_subsets(node, False)
         order_by_share(node)
-    gain = best_cut(node, -np.inf)[0]
+    gain = _best_unlimited(node, -np.inf)
     if node.column.has_missing:
         move_missing(node)
-        gain = max(gain, best_cut(node, gain)[0])
+        gain = max(gain, _best_unlimited(node, gain))
         move_missing(node)
     return gain
+
+
+@kernel
+def _best_unlimited(node: Node, at_least: float) -> float:
+    return best_cut(node, at_least)[0]
 
 
 @kernel

@@ -120,7 +120,8 @@ class TreeEstimator(BaseEstimator):
     def _numbers(self, X: Any) -> Matrix:
         self._fitted_trees()
         if hasattr(X, "columns"):
-            validate_data(self, X, skip_check_array=True, reset=False)
+            if not np.array_equal(X.columns, getattr(self, "feature_names_in_", None)):  # slow on wide tables
+                validate_data(self, X, skip_check_array=True, reset=False)
             return inputs.as_numbers(X, self._vocabulary, self)
         numbers = inputs.as_numbers(X, self._vocabulary, self)
         if hasattr(self, "feature_names_in_") or numbers.shape[1] != self.n_features_in_:

@@ -11,19 +11,26 @@ from sklearn.utils.validation import check_array, column_or_1d
 from forestlab.core.errors import InputError
 from forestlab.core.table import Matrix
 
-Vocabulary = dict[int, pd.Index]  # the training categories of each categorical column, by position
+Vocabulary = dict[int, dict[Any, int]]  # for each categorical column, by position: the codes of its categories
 
 
 def learn_vocabulary(X: Any, rows: np.ndarray | slice) -> Vocabulary:
-    """The categories in some rows of a DataFrame. They are sorted as text, so how they are stored changes nothing."""
-    if not isinstance(X, pd.DataFrame):
+    """Number the categories in some rows of a DataFrame. They are sorted as text, so storage changes nothing."""
+    if not isinstance(X, pd.DataFrame) or all(map(_is_numeric, set(X.dtypes.to_numpy()))):
         return {}
-    columns = {j: X.iloc[rows, j] for j, dtype in enumerate(X.dtypes) if not _is_numeric(dtype)}
-    return {
-        j: pd.Index(sorted(column.dropna().unique(), key=str), dtype=object, tupleize_cols=False)
-        for j, column in columns.items()
-        if _is_categorical(column)
-    }
+    vocabulary = {}
+    for j, (_, column) in enumerate(X.items()):
+        if _is_categorical(column):
+            codes, categories = _factorize(column)
+            present = [categories[code] for code in np.flatnonzero(np.bincount(codes[rows] + 1)[1:])]
+            vocabulary[j] = {category: code for code, category in enumerate(sorted(present, key=str))}
+    return vocabulary
+
+
+def _factorize(column: pd.Series) -> tuple[np.ndarray, list]:
+    values = column.array
+    codes, categories = (values.codes, values.categories) if isinstance(values, pd.Categorical) else column.factorize()
+    return codes.astype(np.intp), categories.tolist()
 
 
 def _is_numeric(dtype: Any) -> bool:
@@ -34,7 +41,7 @@ def _is_categorical(column: pd.Series) -> bool:
     if column.dtype.kind in "Mmc":
         raise InputError(f"Column {column.name!r} has the type {column.dtype}. Convert it to numbers or categories.")
     numbers = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
-    return column.dtype != object or types.infer_dtype(column) not in numbers
+    return types.infer_dtype(column) not in numbers if column.dtype == object else not _is_numeric(column.dtype)
 
 
 def as_numbers(X: Any, vocabulary: Vocabulary, model: object) -> Matrix:
@@ -56,7 +63,7 @@ def as_numbers(X: Any, vocabulary: Vocabulary, model: object) -> Matrix:
 
 
 def _frame_as_numbers(X: pd.DataFrame, vocabulary: Vocabulary) -> Matrix:
-    dtypes = set(X.dtypes)
+    dtypes = set(X.dtypes.to_numpy())
     if (
         not vocabulary
         and dtypes
@@ -80,11 +87,10 @@ def _floats(column: pd.Series) -> np.ndarray:
     return column.to_numpy(np.float64, na_value=np.nan)
 
 
-def _codes(column: pd.Series, known: pd.Index) -> np.ndarray:
-    values = column.array
-    codes, categories = (values.codes, values.categories) if isinstance(values, pd.Categorical) else column.factorize()
-    places = known.get_indexer(categories.astype(object))
-    return np.append(np.where(places < 0, len(known) + 1, places), len(known))[codes]
+def _codes(column: pd.Series, known: dict[Any, int]) -> np.ndarray:
+    codes, categories = _factorize(column)
+    missing, unseen = len(known), len(known) + 1
+    return np.array([*(known.get(category, unseen) for category in categories), missing])[codes]
 
 
 def _refuse_infinity(X: Matrix, names: pd.Index | None) -> None:

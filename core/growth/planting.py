@@ -81,7 +81,8 @@ class Planting:
             _make_room(grove, 2 * len(output.forks), 2 * len(output.extras))
         n_nodes, n_extras = output.n_nodes[:count].copy(), output.n_extras[:count].copy()
         forks, kinds, summaries = (array[: n_nodes.sum()] for array in (output.forks, output.kinds, output.summaries))
-        return Trees.join([Trees(forks, kinds, summaries, output.extras[: n_extras.sum()], n_nodes, n_extras)])  # a copy
+        extras = output.extras[: n_extras.sum()]
+        return Trees.join([Trees(forks, kinds, summaries, extras, n_nodes, n_extras)])  # a copy, as the room is reused
 
     def _grow_with_view(self, tree: int) -> Trees:
         assert self.parts.view

@@ -2,11 +2,19 @@
 
 from typing import Any
 
+import numpy as np
+
 from forestlab.core.jit.compiler import inlined
-from forestlab.core.jit.lanes import LANES, Lanes, count_true, largest, load, smallest, steps, store, where
+from forestlab.core.jit.lanes import LANES, Lanes, count_true, largest, load, packed, smallest, steps, store, where
 from forestlab.core.jit.structs import Ints, Pointer
 
 PADDING = 2 * LANES  # spare items at the end of every scratch array
+
+
+def aligned(size: int, dtype: type) -> np.ndarray:
+    """An empty array that starts on a cache line, so that no block of lanes straddles two."""
+    memory: np.ndarray = np.empty(size + 16, dtype)
+    return memory[-memory.ctypes.data % 64 // memory.itemsize :][:size]
 
 
 @inlined
@@ -43,6 +51,14 @@ def count_from(keys: Ints, count: int, key: int) -> int:
     for i in range(0, count, LANES):
         found += count_true((load(keys + i) >= key) & within(i, count))
     return found
+
+
+@inlined
+def keep(keys: Ints, members: Ints, count: int, wanted: Lanes, more_keys: Lanes, more_members: Lanes) -> int:
+    """Append the wanted lanes to two lists of `count` items, and return their new length."""
+    store(keys + count, packed(wanted, more_keys))
+    store(members + count, packed(wanted, more_members))
+    return count + count_true(wanted)
 
 
 @inlined

@@ -1,10 +1,10 @@
 """Drawing features and loading them into `node.column`."""
 
-from forestlab.core.jit.arrays import extremes, within
+from forestlab.core.jit.arrays import extremes, keep, within
 from forestlab.core.jit.compiler import inlined, kernel
-from forestlab.core.jit.lanes import LANES, Lanes, count_true, load, packed, steps, store, take, where
+from forestlab.core.jit.lanes import LANES, load, steps, take, where
 from forestlab.core.jit.random import below
-from forestlab.core.jit.structs import Floats, Ints
+from forestlab.core.jit.structs import Floats
 from forestlab.core.search.node import Node
 from forestlab.core.table import Feature, gather
 from forestlab.core.trees import CATEGORY_MASK
@@ -83,7 +83,7 @@ def _read_list(node: Node, feature: Feature) -> None:
     keys, members, size, count = node.column.keys, node.column.nonzero, feature.n_listed, 0
     for j in range(0, size, LANES):
         positions = take(node.positions, rows + j)
-        count = _keep(keys, members, count, (positions >= 0) & within(j, size), load(ranks + j), positions)
+        count = keep(keys, members, count, (positions >= 0) & within(j, size), load(ranks + j), positions)
     node.column.count, node.column.members = count, members
 
 
@@ -99,15 +99,8 @@ def _drop_zeros(node: Node) -> None:
     keys, members, size, count = node.column.keys, node.column.nonzero, node.size, 0
     for i in range(0, size, LANES):
         block = load(keys + i)
-        count = _keep(keys, members, count, (block > 0) & within(i, size), block, steps() + i)
+        count = keep(keys, members, count, (block > 0) & within(i, size), block, steps() + i)
     node.column.count, node.column.members = count, members
-
-
-@inlined
-def _keep(keys: Ints, members: Ints, count: int, wanted: Lanes, more_keys: Lanes, more_members: Lanes) -> int:
-    store(keys + count, packed(wanted, more_keys))
-    store(members + count, packed(wanted, more_members))
-    return count + count_true(wanted)
 
 
 @kernel

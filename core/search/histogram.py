@@ -5,10 +5,24 @@ each bin tells whether a cut inside it could win, and only the rows of those few
 """
 
 import numpy as np
+from numba import int32
 
-from forestlab.core.jit.arrays import maximum
+from forestlab.core.jit.arrays import keep, maximum, within
 from forestlab.core.jit.compiler import inlined, kernel
-from forestlab.core.jit.lanes import LANES, Lanes, as_floats, count_true, cumsum, filled, last, load, steps, store, where
+from forestlab.core.jit.lanes import (
+    LANES,
+    Lanes,
+    as_floats,
+    count_true,
+    cumsum,
+    filled,
+    last,
+    load,
+    steps,
+    store,
+    take,
+    where,
+)
 from forestlab.core.jit.sorting import bit_length, sort
 from forestlab.core.jit.structs import Floats
 from forestlab.core.search.criteria import spread, tie_break
@@ -41,7 +55,7 @@ def best_by_histogram(node: Node, shift: int, to_beat: float) -> tuple[float, in
     _accumulate(node, sums, stride, n_bins)
     gain, key = _best_edge(node, shift, sums, stride, n_bins, to_beat)
     if shift > 0 and _bound_bins(node, sums, stride, n_bins, max(gain, to_beat)):
-        inner_gain, inner_key = _best_inside(node, shift, sums, stride, max(gain, to_beat))
+        inner_gain, inner_key = _best_inside(node, shift, sums, stride)
         if inner_gain > gain:
             return inner_gain, inner_key
     return gain, key
@@ -104,7 +118,7 @@ def _scale(node: Node) -> float:
 
 @inlined
 def _bound_bins(node: Node, sums: Floats, stride: int, n_bins: int, to_beat: float) -> bool:
-    """Write each bin's bound to `work.numbers`, and tell whether any exceeds `to_beat`.
+    """Mark the bins whose bound exceeds `to_beat` in `work.hopeful`, and tell whether there are any.
 
     The gain is a sum over classes, and each part is convex. So inside a bin it is at most what the class would gain
     if all its rows there came first, or last.
@@ -117,7 +131,7 @@ def _bound_bins(node: Node, sums: Floats, stride: int, n_bins: int, to_beat: flo
             share, own = node.totals[c] * per_weight, after - before
             bounds += _better_corner(node.weight, share, after, side_before + own, before, side_after - own)
         bounds = bounds * _scale(node) + tie_break(node, side_after)
-        store(node.work.numbers + b, bounds)
+        store(node.work.hopeful + b, where(bounds > to_beat, int32(1), 0))
         hopeful += count_true(bounds > to_beat)
     return hopeful > 0
 
@@ -130,13 +144,23 @@ def _better_corner(weight: float, share: float, a: Lanes, a_side: Lanes, b: Lane
 
 
 @inlined
-def _best_inside(node: Node, shift: int, sums: Floats, stride: int, to_beat: float) -> tuple[float, int]:
-    column, bounds, items, count = node.column, node.work.numbers, node.work.sorter.items, 0
-    keys, members, low, high = column.keys, column.members, column.low, column.high
-    for j in range(column.count):
-        items[count] = (high - keys[j]) << 32 | members[j]
-        count += (bounds[(high - keys[j]) >> shift] > to_beat) & (keys[j] > low)
-    sort(node.work.sorter, items, count, high - low)
+def _sort_hopeful(node: Node, shift: int) -> int:
+    """Sort the rows of the marked bins into the sorter's items, and return their number."""
+    column, work, count = node.column, node.work, 0
+    for j in range(0, column.count, LANES):
+        depths = where(within(j, column.count), column.high - load(column.keys + j), column.high - column.low)
+        store(work.ranks + j, depths >> shift)
+        wanted = (take(work.hopeful, work.ranks + j) > 0) & (depths < column.high - column.low)
+        count = keep(work.ranks, work.members, count, wanted, depths, load(column.members + j))
+    for j in range(count):
+        work.sorter.items[j] = work.ranks[j] << 32 | work.members[j]
+    sort(work.sorter, work.sorter.items, count, column.high - column.low)
+    return count
+
+
+@kernel
+def _best_inside(node: Node, shift: int, sums: Floats, stride: int) -> tuple[float, int]:
+    items, count = node.work.sorter.items, _sort_hopeful(node, shift)
     start = listed = 0
     while start < count:  # scan each run of neighbouring bins, from the sums above it
         first = b = items[start] >> (32 + shift)

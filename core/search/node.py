@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from forestlab.core.jit.arrays import PADDING
+from forestlab.core.jit.arrays import PADDING, aligned
 from forestlab.core.jit.sorting import Sorter, new_sorter
 from forestlab.core.jit.structs import Bytes, Floats, Int32, Ints, Struct, UInt64
 from forestlab.core.table import Table
@@ -57,6 +57,7 @@ class Cuts(Struct):
 
     keys: Ints
     gains: Floats
+    sides: Floats  # the weight on the right
     thresholds: Floats  # filled by `all_cuts` only,
     best_gains: Floats  # like these, which put missing values on the better side
 
@@ -114,6 +115,8 @@ class Work(Struct):
     histogram: Floats
     right: Floats  # by class
     ranks: Ints  # by row
+    members: Ints
+    hopeful: Ints  # by bin
     numbers: Floats  # by row
 
 
@@ -183,16 +186,16 @@ def new_node(table: Table, n_classes: int, criterion: Criterion) -> Node:
     n_extras = max(n_codes, 3 * p + 1)
 
     def floats(size: int = n) -> np.ndarray:
-        return np.empty(size)
+        return aligned(size, np.float64)
 
     def ints(size: int = n) -> np.ndarray:
-        return np.empty(size, np.int32)
+        return aligned(size, np.int32)
 
     return Node(
         n_features=p,
         scratch=floats(2 * p),
         column=Column(keys=ints(), estimation_keys=ints(), everyone=np.arange(n, dtype=np.int32), nonzero=ints()),
-        cuts=Cuts(keys=ints(), gains=floats(), thresholds=floats(), best_gains=floats()),
+        cuts=Cuts(keys=ints(), gains=floats(), sides=floats(), thresholds=floats(), best_gains=floats()),
         best=Split(extras=floats(n_extras)),
         table=table,
         weights=floats(),
@@ -210,6 +213,8 @@ def new_node(table: Table, n_classes: int, criterion: Criterion) -> Node:
             histogram=floats(max(HISTOGRAM_CELLS, 8 * n_classes) + PADDING),
             right=floats(n_classes + PADDING),
             ranks=ints(),
+            members=ints(),
+            hopeful=ints(),
             numbers=floats(),
         ),
     )

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from forestlab.core.jit.compiler import inlined, kernel
-from forestlab.core.jit.lanes import LANES, as_floats, filled, load, where
 from forestlab.core.jit.arrays import within
-from forestlab.core.search.direct import keep_better, winner
+from forestlab.core.jit.compiler import inlined, kernel
+from forestlab.core.jit.lanes import LANES, as_floats, filled, load, store, where
 from forestlab.core.jit.sorting import INDEX, sort
 from forestlab.core.jit.structs import Longs
 from forestlab.core.search.criteria import class_term, purity, tie_break, two_class_gain
+from forestlab.core.search.direct import keep_better, winner
 from forestlab.core.search.node import Node
 
 
@@ -36,10 +36,16 @@ def scan(node: Node, items: Longs, count: int, listed: int) -> int:
 
 @inlined
 def _scan_two_classes(node: Node, items: Longs, count: int, listed: int) -> int:
+    """List each cut's sums first, and turn them into gains in lanes."""
+    amounts, sides, first = node.cuts.gains, node.cuts.sides, listed
     amount, side = node.work.right[1], node.work.right[0] + node.work.right[1]
     for j in range(count):
-        amount, side = amount + node.amounts[items[j] & INDEX], side + node.weights[items[j] & INDEX]
-        listed = _note(node, items, count, j, listed, two_class_gain(node, amount, side) + tie_break(node, side))
+        amount += node.amounts[items[j] & INDEX]
+        sides[listed] = side = side + node.weights[items[j] & INDEX]
+        listed = _note(node, items, count, j, listed, amount)
+    for j in range(first, listed, LANES):
+        block = load(sides + j)
+        store(node.cuts.gains + j, two_class_gain(node, load(amounts + j), block) + tie_break(node, block))
     return listed
 
 
