@@ -120,7 +120,7 @@ class TreeEstimator(BaseEstimator):
     def _numbers(self, X: Any) -> Matrix:
         self._fitted_trees()
         if hasattr(X, "columns"):
-            if not np.array_equal(X.columns, getattr(self, "feature_names_in_", None)):  # slow on wide tables
+            if not np.array_equal(X.columns, getattr(self, "feature_names_in_", ())):  # slow on wide tables
                 validate_data(self, X, skip_check_array=True, reset=False)
             return inputs.as_numbers(X, self._vocabulary, self)
         numbers = inputs.as_numbers(X, self._vocabulary, self)

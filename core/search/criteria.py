@@ -21,8 +21,8 @@ def class_term(criterion: Criterion, weight: float) -> float:
     """What a class of this weight adds to the sum that `purity` takes."""
     if not criterion.entropy:
         return weight * weight
-    if weight < criterion.n_xlogx:
-        return criterion.xlogx[max(int(weight), 0)]
+    if 0 <= weight < criterion.n_xlogx:  # a difference of real weights can round below zero
+        return criterion.xlogx[int(weight)]
     return weight * np.log2(weight) if weight > 0 else 0.0
 
 

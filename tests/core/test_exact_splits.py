@@ -68,6 +68,16 @@ def test_bounded_histograms_lose_no_cut_in_large_nodes(case):
     check_tree(one_tree(task, False, False, max_depth=3).fit(X, y, weights), X, y, max_depth=3)
 
 
+@pytest.mark.parametrize(
+    ("task", "entropy"), [("classification", True), ("classification", False), ("regression", False)]
+)
+@pytest.mark.parametrize("orders_of_magnitude", [1, 12, 100])
+def test_any_spread_of_weights_fits_every_row(task, entropy, orders_of_magnitude):
+    X, y = problem(["continuous", "ties", "few categories"], 500, 4, seed=0)
+    weights = 10 ** (-orders_of_magnitude * np.random.default_rng(0).random(500))
+    assert one_tree(task, False, entropy).fit(X, y, weights).predict(X) == pytest.approx(y)
+
+
 @pytest.mark.parametrize("n_classes", [0, 2])
 def test_ordered_categories_find_the_best_of_all_subsets(n_classes):
     X, y = problem(["continuous"], 120, n_classes, seed=3)

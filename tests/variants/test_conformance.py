@@ -12,12 +12,8 @@ from forestlab.core.estimators import TreeEstimator
 from forestlab.variants import describe, make, names
 from tests.core.problems import mixed
 
-CASES = [
-    (name, task)
-    for name in names()
-    for task, estimator in describe(name).estimators.items()
-    if issubclass(estimator, TreeEstimator) and describe(name).family != "user"
-]
+CASES = [(name, task) for name in names() for task in describe(name).estimators if describe(name).family != "user"]
+OURS = [(name, task) for name, task in CASES if issubclass(describe(name).estimators[task], TreeEstimator)]
 WEIGHT_EQUIVALENCE = [f"check_sample_weight_equivalence_on_{form}_data" for form in ("dense", "sparse")]
 
 
@@ -29,7 +25,7 @@ def small(name, task):
 @pytest.mark.parametrize(("name", "task"), CASES)
 def test_scikit_learn_checks(name, task):
     model = small(name, task)
-    samples_rows = (model.fit(np.eye(20), np.arange(20) % 2).tree_weights(0) != 1).any()
+    samples_rows = (name, task) in OURS and (model.fit(np.eye(20), np.arange(20) % 2).tree_weights(0) != 1).any()
     excused = dict.fromkeys(WEIGHT_EQUIVALENCE if samples_rows else [], "repeating a row changes the random draws")
     check_estimator(small(name, task), expected_failed_checks=excused, on_skip=None)
 
@@ -38,13 +34,14 @@ def test_scikit_learn_checks(name, task):
 def test_pipeline_in_a_grid_search(name, task):
     X, y = (load_wine if task == "classification" else load_diabetes)(return_X_y=True)
     pipeline = make_pipeline(StandardScaler(), small(name, task))
-    size = "max_leaf_nodes" if "max_leaf_nodes" in pipeline[-1].get_params() else "min_samples_leaf"
-    search = GridSearchCV(pipeline, {f"{pipeline.steps[-1][0]}__{size}": [2, 8]}, error_score="raise").fit(X, y)
+    sizes = ("n_estimators", "max_leaf_nodes")
+    size = next(size for size in sizes if size in pipeline[-1].get_params())
+    search = GridSearchCV(pipeline, {f"{pipeline.steps[-1][0]}__{size}": [2, 20]}, cv=3, error_score="raise").fit(X, y)
     assert len(set(search.cv_results_["mean_test_score"])) == 2
     assert search.best_score_ > (0.8 if task == "classification" else 0.2)
 
 
-@pytest.mark.parametrize(("name", "task"), CASES)
+@pytest.mark.parametrize(("name", "task"), OURS)
 def test_learns_from_categories_and_gaps(name, task):
     X, _ = mixed(1000)
     y = X.x8.isin(["c0", "c2"]).to_numpy() * 1

@@ -32,7 +32,7 @@ ACTS = {
     "slow": lambda: time.sleep(0.4),
     "compile": compile_slowly,
     "flaky": lambda: Path("repaired").read_text(),
-    "kill_parent": lambda: os.kill(multiprocessing.parent_process().pid, signal.SIGKILL),
+    "kill_parent": lambda: (os.kill(multiprocessing.parent_process().pid, signal.SIGKILL), time.sleep(60)),
 }
 
 
