@@ -1,10 +1,19 @@
 """The `forestlab` command. Each subcommand imports what it needs, so that none pays for another."""
 
 import argparse
+import atexit
+import gc
 import sys
 from pathlib import Path
 
 from forestlab.core.errors import InputError, unknown
+
+
+def script() -> int:
+    """The installed command. Searching the libraries' objects for cycles would add a second to its start and end."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    return main()
 
 
 def main(argv: list[str] | None = None) -> int:

@@ -6,7 +6,6 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.metrics import r2_score
 from sklearn.utils._param_validation import StrOptions
 from sklearn.utils.multiclass import check_classification_targets
 
@@ -115,4 +114,6 @@ class Regressor(RegressorMixin, TreeEstimator):
         self.oob_prediction_ = votes[:, 0]
 
     def _score_votes(self, votes: np.ndarray, y: np.ndarray, metric: Callable | None) -> float:
+        from sklearn.metrics import r2_score  # slow to import
+
         return (metric or r2_score)(y, votes[:, 0])

@@ -17,6 +17,7 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core.caching import CompileResultCacheImpl, NullCache
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 # Read at import, so that it describes the code in memory even if the files change later.
@@ -31,7 +32,10 @@ class KernelCache(NullCache):
         self._function, self._fingerprint = function, fingerprint
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        if self._function.__module__.startswith("forestlab."):
+            rtsys.initialize(context)  # all that our kernels link to; importing the rest of numba takes a while
+        else:
+            context.refresh()
         with suppress(RuntimeError, OSError):  # RuntimeError: no folder is writable
             storage, path = self._locate(context.codegen())
             content = path.read_bytes()

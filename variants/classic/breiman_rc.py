@@ -4,7 +4,6 @@ from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
-from sklearn.preprocessing import StandardScaler
 
 from forestlab.core.estimators import BaggedForest, Classifier, GreedyGrowth, Parts, RandomFeatures, Regressor, Training
 from forestlab.core.estimators.options import COUNT
@@ -67,6 +66,8 @@ class BreimanRCForest(RandomFeatures, GreedyGrowth, BaggedForest):
     constraints: ClassVar = {"n_terms": [COUNT]}
 
     def parts(self, data: Training) -> Parts:
+        from sklearn.preprocessing import StandardScaler  # slow to import
+
         # Always sparse, so that sums round alike for any storage. A column may hold no number at all.
         with np.errstate(all="ignore"):
             scaler = StandardScaler(with_mean=False).fit(sparse.csr_array(data.X.astype(np.float64)))
