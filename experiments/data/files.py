@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TextIO
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pandas.io.common import get_handle
@@ -18,7 +19,7 @@ from forestlab.core.errors import InputError, unknown
 from forestlab.experiments.data.arff import Arff
 from forestlab.experiments.data.delimited import read_delimited
 from forestlab.experiments.data.options import Ambiguous, Options, options_path, read_options
-from forestlab.experiments.data.table import Table, split_target
+from forestlab.experiments.data.table import Table, find_columns, split_target
 
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zip")
 FORMATS = {
@@ -31,6 +32,7 @@ FORMATS = {
 }
 SVMLIGHT_START = re.compile(r"(\s*#.*\n|\s*[-+.\d]+ *\n)*\s*[-+.\deE]+\s+(qid:\d+\s+)?\d+:[-+.\d]")
 IDENTIFIER = re.compile(r"(?i:(.*[\W_])?id|index|row([\W_]?(id|no|number|names?))?|unnamed: 0)|.*[a-z](Id|ID)")
+MIN_COUNTED_ROWS = 20  # a shorter run of 1, 2, 3 may be chance
 
 
 def read_file(path: Path, target: str | None) -> Table:
@@ -41,8 +43,7 @@ def read_file(path: Path, target: str | None) -> Table:
         table = _read(path, options)
     except Ambiguous as error:
         raise InputError(f"{error} Correct the file, or write {error.setting} in {options_path(path).name}.") from error
-    if options.ignore is None:
-        table = _without_identifiers(table)
+    table = _without_identifiers(table, options.keep)
     return replace(table, task=options.task or table.task, source=options.source or f"file {path.name}")
 
 
@@ -109,15 +110,28 @@ def _read_svmlight(text: TextIO, options: Options) -> Table:
     return replace(split_target(pd.DataFrame({"label": y}), options), X=csr_array(X))
 
 
-def _without_identifiers(table: Table) -> Table:
+def _without_identifiers(table: Table, keep: list[str] | None) -> Table:
     """A row number gives away the label of a file that is sorted by class."""
     X = table.X
     if not isinstance(X, pd.DataFrame):
         return table
-    names = [name for name in X.columns.tolist() if IDENTIFIER.fullmatch(name) and _identifies_rows(X[name])]
+    columns = X.columns.tolist()
+    found = {name for name in columns if IDENTIFIER.fullmatch(name) and _identifies_rows(X[name])}
+    if len(columns) > 1 and _counts_rows(X[columns[0]]):
+        found.add(columns[0])
+    found -= find_columns(keep, [*columns, str(table.y.name)], "column to keep")
+    names = [name for name in columns if name in found]
     notes = tuple(f"left out {name!r}, taken for a row identifier" for name in names)
     return replace(table, X=X.drop(columns=names), notes=table.notes + notes)
 
 
 def _identifies_rows(column: pd.Series) -> bool:
     return column.is_unique and not (column.dtype.kind == "f" and (column % 1).any())
+
+
+def _counts_rows(column: pd.Series) -> bool:
+    """Whether it holds each row number once, from 0 or 1, in any order: shuffling the rows does not mend the leak."""
+    if len(column) < MIN_COUNTED_ROWS or column.dtype.kind not in "iuf":
+        return False
+    numbers = np.sort(column.to_numpy(np.float64, na_value=np.nan))
+    return numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())

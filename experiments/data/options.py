@@ -18,6 +18,7 @@ class Options:
     task: str | None = None
     source: str | None = None
     ignore: list[str] | None = None
+    keep: list[str] | None = None
     categorical: list[str] | None = None
     missing: list[str] | None = None
     header: int | None = None

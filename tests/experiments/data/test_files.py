@@ -143,4 +143,13 @@ def test_bad_settings(refusal, settings, message):
 def test_row_identifiers_of_a_sorted_file_are_not_features(read):
     text = "id,SampleID,site_id,acid,y\n1,s1,7,1,u\n2,s2,7,2,u\n3,s3,8,3,v\n4,s4,7,4,v\n"
     assert read(text).X.columns.tolist() == ["site_id", "acid"]
-    assert read(text, settings="ignore = []").X.shape[1] == 4
+    assert read(text, settings='ignore = ["acid"]').X.columns.tolist() == ["site_id"]
+    assert read(text, settings='keep = ["id"]').X.columns.tolist() == ["id", "site_id", "acid"]
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "kept"), [("", 1, ["column2"]), ("No,x,y\n", 0, ["x"]), ("year,x,y\n", 1990, ["year", "x"])]
+)
+def test_a_first_column_that_counts_the_rows_is_not_a_feature(read, header, first, kept):
+    rows = [f"{first + i},{i % 7}.5,{'uv'[i >= 15]}\n" for i in range(30)]
+    assert read(header + "".join(rows[1::2] + rows[::2])).X.columns.tolist() == kept

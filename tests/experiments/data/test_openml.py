@@ -55,7 +55,7 @@ def test_ids_names_tasks_and_suites_work_offline_once_cached(openml_replay):
 def test_flagged_columns_never_become_features(openml_replay, read, arff, flags, kept):
     openml_replay.add_dataset(7, arff, **flags)
     dropped = [name for name in ("row", "x", "leak") if name not in kept.split(",")]
-    expected = read(DENSE, "data.arff", settings=f"ignore = {dropped}")
+    expected = read(DENSE, "data.arff", settings=f"ignore = {dropped}\nkeep = {kept.split(',')}")
     assert load_dataset("openml:7").content_hash == expected.content_hash
 
 
