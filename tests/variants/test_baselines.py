@@ -68,6 +68,13 @@ def test_options_reach_the_library_with_the_users_labels():
     assert model.estimator_.class_weight == {0: 1, 1: 9}
 
 
+def test_lightgbm_refuses_a_misspelt_option():
+    pytest.importorskip("lightgbm")
+    make("lightgbm", n_estimators=2, options={"feature_fraction": 0.5, "class_weight": "balanced"}).fit(*numeric())
+    with pytest.raises(ValueError, match="Did you mean 'max_bin'"):
+        make("lightgbm", options={"max_binn": 15}).fit(*numeric())
+
+
 def test_foreign_shows_the_estimators_parameters_and_methods():
     model = clone(Foreign(LogisticRegression(C=2))).set_params(C=3)
     assert model.get_params()["C"] == model.fit(*numeric()).estimator_.C == 3

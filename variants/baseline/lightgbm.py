@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 
+from forestlab.core.errors import unknown
 from forestlab.variants.baseline.base import Baseline
 from forestlab.variants.registry import register
 
@@ -26,7 +27,11 @@ class _LightGBM(Baseline):
 
     def _library_estimator(self, categorical: list[int]) -> BaseEstimator:
         from lightgbm import LGBMClassifier, LGBMRegressor
+        from lightgbm.basic import _ConfigAliases
 
+        known = set().union(*_ConfigAliases._get_all_param_aliases().values(), LGBMRegressor().get_params())
+        for option in (self.options or {}).keys() - known:  # LightGBM would run without it, in silence
+            raise unknown("LightGBM parameter", option, known)
         repeatable: dict[str, Any] = {"deterministic": True, "force_col_wise": True, "verbose": -1}
         return (LGBMClassifier if is_classifier(self) else LGBMRegressor)(**repeatable | self._settings())
 
