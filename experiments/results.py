@@ -9,6 +9,7 @@ from forestlab.core.errors import InputError
 from forestlab.experiments.store import SCHEMA, Store
 
 ROW = ["key", "repeat", "fold", "curve_x"]
+QUESTION = ["variant", "params", "dataset", "task", "target", "protocol", "seed", "data_hash"]
 OF_ONE_FOLD = [field.name for field in SCHEMA if field.type == "double"]
 
 
@@ -54,8 +55,10 @@ def complete_keys(rows: pd.DataFrame) -> set[str]:
 def current_keys(rows: pd.DataFrame) -> pd.Series:
     """For each job, the key of its newest complete run or, if none is complete, of its newest run."""
     complete = rows.key.isin(complete_keys(rows)) | (rows.status == "skipped")
-    ranked = rows[["job", "key", "stored"]].assign(complete=complete).sort_values(["complete", "stored"])
-    return ranked.drop_duplicates("job", keep="last").set_index("job").key
+    ranked = rows[["job", "key", "stored", *QUESTION]].assign(complete=complete).sort_values(["complete", "stored"])
+    newest = ranked.drop_duplicates("job", keep="last")
+    # A data file that has moved makes a new job, whose runs must still replace those made in the old place.
+    return newest.groupby(QUESTION, dropna=False).key.transform("last").set_axis(newest.job)
 
 
 def settle(rows: pd.DataFrame) -> pd.DataFrame:

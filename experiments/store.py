@@ -1,5 +1,6 @@
 """A folder of results: Parquet files that appear by atomic rename and are never changed. It needs no lock."""
 
+import contextlib
 import uuid
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from forestlab.core.errors import InputError
@@ -15,6 +17,8 @@ from forestlab.experiments.metrics import METRICS
 
 FORMAT = 1
 FORMAT_FIELD = b"forestlab_format"
+BATCH = 200  # files joined at a time, since a small table takes far more memory than its rows
+STAMP = "file"
 
 
 def _fields(kind: pa.DataType, names: str) -> list[tuple[str, pa.DataType]]:
@@ -34,6 +38,7 @@ SCHEMA = pa.schema(
     + _fields(pa.int64(), "threads job_rows")
     + _fields(pa.timestamp("us", "UTC"), "created stored")
 )
+STAMPED = SCHEMA.append(pa.field(STAMP, pa.string()))
 BLANK = {field.name: "" for field in SCHEMA if field.type == pa.string()}
 
 
@@ -43,6 +48,7 @@ class Store:
     def __init__(self, folder: str | Path, on_damage: Callable[[Path], None] = lambda path: None) -> None:
         self.results = Path(folder) / "results"
         self.predictions = Path(folder) / "predictions"
+        self.cache = Path(folder) / ".cache.parquet"
         self.on_damage = on_damage
 
     def write(self, rows: list[dict[str, Any]], predictions: pa.Table | None = None) -> None:
@@ -54,15 +60,23 @@ class Store:
             stamp["predictions"] = name
         _write(pa.Table.from_pylist([BLANK | row | stamp for row in rows], SCHEMA), self.results / name)
 
-    def read(self, keys: Iterable[str] | None = None) -> pa.Table:
-        """Every stored row, or those in the files of some keys."""
-        paths = sorted(self.results.glob("[!.]*.parquet"))
-        if keys is not None:
-            wanted = set(keys)
-            paths = [path for path in paths if path.name.partition("-")[0] in wanted]
+    def read(self, *, remember: bool = False) -> pa.Table:
+        """Every stored row. `remember` keeps a copy in one file, which spares later readers a millisecond a file."""
+        paths = _by_stamp(self.results.glob("[!.]*.parquet"))
+        known = self._remembered(list(paths))
+        seen = set(known[STAMP].unique().to_pylist())
+        unread = [(stamp, path) for stamp, path in sorted(paths.items()) if stamp not in seen]
         with ThreadPoolExecutor(pa.cpu_count()) as pool:
-            tables = [table for table in pool.map(self.read_file, paths) if table is not None]
-        return pa.concat_tables([SCHEMA.empty_table(), *tables], promote_options="default").combine_chunks()
+            batches = pool.map(self._read_stamped, (unread[i : i + BATCH] for i in range(0, len(unread), BATCH)))
+            rows = _joined([known, *batches])
+        if remember and len(unread) >= BATCH:
+            _write(rows, self.cache)
+        return rows.drop_columns(STAMP)
+
+    def read_key(self, key: str) -> pa.Table:
+        """The rows stored under one key."""
+        tables = map(self.read_file, sorted(self.results.glob(f"{key}-*.parquet")))
+        return _joined([SCHEMA.empty_table(), *(table for table in tables if table is not None)])
 
     def read_file(self, path: Path) -> pa.Table | None:
         try:
@@ -79,10 +93,34 @@ class Store:
             raise InputError(f"{path} is in result format {version}; this version of forestlab reads format {FORMAT}.")
         return table.replace_schema_metadata()
 
+    def _remembered(self, stamps: list[str]) -> pa.Table:
+        """The copied rows of the files that are still as they were. A damaged copy loses nothing and is not named."""
+        copy = Store(self.cache.parent).read_file(self.cache) or STAMPED.empty_table()
+        return copy.filter(pc.is_in(copy[STAMP], pa.array(stamps, pa.string())))
+
+    def _read_stamped(self, files: list[tuple[str, Path]]) -> pa.Table:
+        tables = {stamp: table for stamp, path in files if (table := self.read_file(path)) is not None}
+        stamps = [stamp for stamp, table in tables.items() for _ in range(table.num_rows)]
+        return _joined([SCHEMA.empty_table(), *tables.values()]).append_column(STAMP, pa.array(stamps, pa.string()))
+
+
+def _by_stamp(paths: Iterable[Path]) -> dict[str, Path]:
+    """Each file under a text that changes if the file does."""
+    stamped = {}
+    for path in paths:
+        with contextlib.suppress(FileNotFoundError):  # another sweep has just set it aside
+            status = path.stat()
+            stamped[f"{path.name} {status.st_size} {status.st_mtime_ns}"] = path
+    return stamped
+
+
+def _joined(tables: list[pa.Table]) -> pa.Table:
+    return pa.concat_tables(tables, promote_options="default").combine_chunks()
+
 
 def _write(table: pa.Table, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     table = table.replace_schema_metadata({FORMAT_FIELD: str(FORMAT)})
     pq.write_table(table, partial, write_page_checksum=True, write_statistics=False)
     partial.rename(path)

@@ -73,7 +73,7 @@ def _shared_columns(job: Job, config: Config) -> dict[str, Any]:
 
 
 def _missing(splits: list[Split], job: Job, config: Config) -> list[Split]:
-    stored = Store(config["out"]).read([job.columns["key"]])
+    stored = Store(config["out"]).read_key(job.columns["key"])
     if not stored.num_rows:
         return splits
     rows = usable_rows(stored.to_pandas(), config["keep_predictions"])

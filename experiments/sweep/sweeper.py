@@ -63,7 +63,7 @@ class ResumeSweeper(Sweeper):
 
     def _pending(self, jobs: list[Planned]) -> list[Planned]:
         """The jobs with work left. What is known of the others is stored."""
-        rows = self.store.read().to_pandas()
+        rows = self.store.read(remember=True).to_pandas()
         done = complete_keys(execute.usable_rows(rows, self.master.keep_predictions))
         current, pending = current_keys(rows), []
         for item in jobs:
@@ -93,7 +93,7 @@ class ResumeSweeper(Sweeper):
 
     def _conclude(self, jobs: list[Planned]) -> None:
         """Write the report, list the jobs that did not finish and exit with an error if any should have."""
-        stored = self.store.read().to_pandas()
+        stored = self.store.read(remember=True).to_pandas()
         rows = settle(stored[stored.key.isin([item.job.columns["key"] for item in jobs])])
         stopped = rows[rows.status != "ok"].sort_values(["status", "variant", "dataset", "setting"])
         try:

@@ -136,6 +136,18 @@ def test_editing_a_variant_reruns_its_jobs_and_undoing_restores_them(run):
     pd.testing.assert_frame_equal(load_results("out").drop(columns="stored"), first.drop(columns="stored"))
 
 
+def test_an_edit_replaces_the_results_of_a_project_that_has_moved(run, monkeypatch):
+    write_csv("a.csv")
+    run(*PROBE, "dataset=a.csv")
+    old = set(load_results("out").code)
+    shutil.copytree("out", "moved/out")
+    shutil.copy("a.csv", "moved")
+    Path("probe.py").write_text(Path("probe.py").read_text() + "#")
+    monkeypatch.chdir("moved")
+    run("variant=../probe.py", "dataset=a.csv", "protocol.folds=3")
+    assert list(load_results("out").code.isin(old)) == [False] * 3
+
+
 def test_a_failed_edit_says_that_the_report_is_older(run):
     run(*PROBE)
     Path("probe.py").write_text(Path("probe.py").read_text().replace("lambda: None", "lambda: 1 / 0"))
