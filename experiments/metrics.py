@@ -8,8 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from forestlab.core.errors import InputError, unknown
+
 CLASSIFICATION = ("classification",)
 REGRESSION = ("regression",)
+DEFAULT_METRICS = {"classification": "accuracy", "regression": "rmse"}
 
 
 @dataclass(frozen=True)
@@ -105,3 +108,14 @@ METRICS = {
 def scores(task: str) -> dict[str, Metric]:
     """The metrics that judge a task's predictions."""
     return {name: metric for name, metric in METRICS.items() if metric.function and task in metric.tasks}
+
+
+def require_metric(metric: str | None, tasks: set[str]) -> None:
+    """Refuse a metric that can rank the methods on none of the tasks."""
+    if metric is None:
+        return
+    if metric not in METRICS:
+        raise unknown("metric", metric, METRICS)
+    if tasks and not tasks & set(METRICS[metric].tasks):
+        choices = [name for name, each in METRICS.items() if tasks & set(each.tasks)]
+        raise InputError(f"The metric {metric!r} is not for {' or '.join(tasks)}. Choose from: {', '.join(choices)}.")

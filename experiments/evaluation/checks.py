@@ -6,9 +6,11 @@ from typing import Any
 from forestlab.core.errors import InputError
 
 
-def require_integer(option: str, value: Any, least: int = 1) -> None:
+def require_integer(option: str, value: Any, least: int = 1, most: float = math.inf) -> None:
     if type(value) is not int or value < least:
         raise InputError(f"{option} must be a whole number of at least {least}, not {value!r}.")
+    if value > most:
+        raise InputError(f"{option} must be at most {most}, not {value}.")
 
 
 def row_count(option: str, size: Any, total: int, most: int) -> int:

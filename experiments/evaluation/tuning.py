@@ -14,14 +14,13 @@ from forestlab.experiments.evaluation.checks import require_integer
 from forestlab.experiments.evaluation.estimators import Unsupported
 from forestlab.experiments.evaluation.problem import Problem
 from forestlab.experiments.evaluation.protocols import cross_validation
-from forestlab.experiments.metrics import Metric, scores
+from forestlab.experiments.metrics import DEFAULT_METRICS, Metric, scores
 
 DEFAULT_SPACE: dict[str, list[Any]] = {
     "max_features": ["sqrt", 0.1, 0.2, 0.33, 0.5, 0.75, 1.0],
     "min_samples_leaf": [1, 2, 3, 5, 8, 12, 20, 30],
     "learning_rate": [0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 1.0],
 }
-DEFAULT_METRICS = {"classification": "accuracy", "regression": "rmse"}
 
 
 @dataclass(frozen=True)

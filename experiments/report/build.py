@@ -5,16 +5,14 @@ from pathlib import Path
 import pandas as pd
 from rich.console import Console
 
-from forestlab.core.errors import InputError, unknown
-from forestlab.experiments.metrics import METRICS
+from forestlab.core.errors import InputError
+from forestlab.experiments.metrics import DEFAULT_METRICS, METRICS, require_metric
 from forestlab.experiments.report import findings, folder, provenance, terminal
 from forestlab.experiments.report.leaderboard import leaderboard
 from forestlab.experiments.report.score_tables import caveats, legend, score_table
 from forestlab.experiments.report.scores import Scores, measure
 from forestlab.experiments.report.sections import Section, split, tidy
 from forestlab.experiments.report.wording import count
-
-DEFAULT_METRICS = {"classification": "accuracy", "regression": "rmse"}
 
 
 def write_report(results: pd.DataFrame, out: Path, metric: str | None = None) -> Path:
@@ -26,7 +24,7 @@ def write_report(results: pd.DataFrame, out: Path, metric: str | None = None) ->
         raise InputError("There are no results to report.")
     rows = tidy(results)
     sections = split(rows)
-    _check_metric(metric, sections)
+    require_metric(metric, {section.task for section in sections})
     console, out = Console(), Path(out)
     ranked = [(section, _ranking_scores(section, metric)) for section in sections]
     for section, scores in ranked:
@@ -41,17 +39,6 @@ def write_report(results: pd.DataFrame, out: Path, metric: str | None = None) ->
         except OSError as error:
             raise InputError(f"Cannot write the report to {out}: {error.strerror}.") from error
     return out / folder.PAGE
-
-
-def _check_metric(metric: str | None, sections: list[Section]) -> None:
-    if metric is None:
-        return
-    if metric not in METRICS:
-        raise unknown("metric", metric, METRICS)
-    tasks = {section.task for section in sections}
-    if tasks and not tasks & set(METRICS[metric].tasks):
-        choices = [name for name, each in METRICS.items() if tasks & set(each.tasks)]
-        raise InputError(f"The metric {metric!r} is not for {' or '.join(tasks)}. Choose from: {', '.join(choices)}.")
 
 
 def _ranking_scores(section: Section, metric: str | None) -> Scores | None:

@@ -10,12 +10,12 @@ from unittest import mock
 import hydra
 from hydra._internal.utils import get_args_parser
 from hydra.core.plugins import Plugins
-from hydra.errors import HydraException, MissingConfigException, OverrideParseException
-from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException
+from hydra.errors import HydraException
+from omegaconf.errors import OmegaConfBaseException
 
-from forestlab.core.errors import InputError, unknown
 from forestlab.experiments.sweep.arguments import for_hydra
 from forestlab.experiments.sweep.execute import execute
+from forestlab.experiments.sweep.hydra_errors import plain
 from forestlab.experiments.sweep.launcher import PoolLauncher
 from forestlab.experiments.sweep.options import offer_variants
 from forestlab.experiments.sweep.sweeper import ResumeSweeper
@@ -35,7 +35,7 @@ def run(arguments: list[str]) -> None:
         try:
             hydra.main(str(CONF), "config", version_base="1.3")(execute)()
         except (HydraException, OmegaConfBaseException) as error:
-            raise _plain(error) from error
+            raise plain(error, CONF) from error
 
 
 def _hydra_arguments(arguments: list[str]) -> list[str]:
@@ -56,18 +56,3 @@ def _register_plugin(plugin: type, **attributes: str) -> None:
     alias = type(plugin.__name__, (plugin,), {"__module__": PLUGINS, **attributes})
     setattr(module, plugin.__name__, alias)
     Plugins.instance().register(alias)
-
-
-def _plain(error: Exception) -> InputError:
-    """Hydra's error in one sentence."""
-    cause = error.__cause__
-    if isinstance(error, MissingConfigException) and error.missing_cfg_file:
-        group, _, option = error.missing_cfg_file.rpartition("/")
-        return unknown(group or "configuration", option, error.options or [])
-    if isinstance(cause, ConfigAttributeError | ConfigKeyError) and cause.parent_node is not None:
-        prefix = str(cause.full_key).removesuffix(str(cause.key))
-        siblings = [*cause.parent_node, *([] if prefix else ["study"])]
-        return unknown("option", cause.full_key, [f"{prefix}{key}" for key in siblings])
-    if isinstance(error, OverrideParseException):
-        return InputError(f"Cannot read {error.override.lstrip('+')!r} as key=value: {str(error).splitlines()[0]}")
-    return InputError(" ".join(str(text).strip() for text in (error, cause or "")).strip())

@@ -10,6 +10,7 @@ from forestlab.experiments.sweep.methods import include
 
 METHOD_FILES = (".py", ".yaml", ".yml")
 OPEN_GROUPS = ("variant.", "tune.space.")
+PYTHON_NONE = re.compile(r"(?<=[=,:\[( ])None(?=$|[,\])} ])")  # which Hydra would take for text
 HYDRA_SYNTAX = re.compile(r"null|'.*'|\".*\"|\[.*\]|(glob|choice|sort|shuffle)\(.*\)")
 
 
@@ -57,7 +58,7 @@ def quoted(text: str) -> str:
 
 def open_key(argument: str) -> str:
     """Let an override add a key to a group whose keys are estimator parameters; the plan checks those."""
-    return f"++{argument}" if argument.startswith(OPEN_GROUPS) else argument
+    return f"++{PYTHON_NONE.sub('null', argument)}" if argument.startswith(OPEN_GROUPS) else argument
 
 
 def _exists(path: str) -> bool:

@@ -11,6 +11,7 @@ from forestlab.experiments.data import dataset_names, suite_datasets
 from forestlab.experiments.sweep.arguments import open_key, quoted
 from forestlab.experiments.sweep.composer import Composer
 
+SWEPT = ("variant", "dataset", "target", "task", "protocol", "curve", "tune", "seed")
 NOT_SWEPT = (
     *("study", "suite", "include", "out", "timeout", "threads", "workers"),
     *("keep_predictions", "report", "metric", "openml_server"),
@@ -34,6 +35,9 @@ def _axes(arguments: list[str], composer: Composer) -> dict[str, list[str]]:
 
 def _values(override: Override) -> list[str]:
     key, value = override.get_key_element(), override.value()
+    if isinstance(value, list) and not override.is_sweep_override() and key in SWEPT:
+        # Hydra would merge the options of a group into one job.
+        raise InputError(f"To sweep, leave out the brackets: {key}={','.join(map(str, value))}")
     if not override.is_sweep_override():
         return [str(override.input_line)]
     if override.key_or_group in NOT_SWEPT:

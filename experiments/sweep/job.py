@@ -57,7 +57,7 @@ def forget_dataset() -> None:
 
 
 def job_splits(config: Config, dataset: Dataset) -> list[Split]:
-    require_integer("seed", config["seed"], least=0)
+    require_integer("seed", config["seed"], least=0, most=2**32 - 1)
     return Protocol(**config["protocol"]).settled(dataset).splits(dataset, config["seed"])
 
 

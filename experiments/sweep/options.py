@@ -3,10 +3,9 @@
 from hydra.core.config_store import ConfigStore
 from omegaconf import DictConfig
 
-from forestlab.core.errors import InputError, unknown
+from forestlab.core.errors import InputError
 from forestlab.experiments.data import configure_openml
 from forestlab.experiments.evaluation.checks import require_integer
-from forestlab.experiments.metrics import METRICS
 from forestlab.experiments.sweep import fingerprint
 from forestlab.experiments.sweep.job import forget_dataset
 from forestlab.experiments.sweep.methods import include
@@ -29,8 +28,6 @@ def apply_options(master: DictConfig) -> None:
     for option in ("keep_predictions", "report"):
         if not isinstance(master[option], bool):
             raise InputError(f"{option} must be true or false, not {master[option]!r}.")
-    if master.metric not in (None, *METRICS):
-        raise unknown("metric", master.metric, METRICS)
     if master.hydra.job.chdir:
         raise InputError("hydra.job.chdir is not supported: jobs find their data and results from the working folder.")
     configure_openml(master.openml_server)

@@ -12,6 +12,7 @@ from forestlab.experiments.data import summarize
 from forestlab.experiments.evaluation.curves import Curve
 from forestlab.experiments.evaluation.protocols import Protocol
 from forestlab.experiments.evaluation.tuning import Tuning
+from forestlab.experiments.metrics import require_metric
 from forestlab.experiments.sweep.composer import Composer
 from forestlab.experiments.sweep.job import Config, Job, describe_job, job_dataset, job_splits, variant_params
 from forestlab.variants import describe, make
@@ -35,12 +36,13 @@ def plan(grid: list[list[str]], composer: Composer) -> list[Planned]:
         by_dataset[json.dumps([draft[1][key] for key in ("dataset", "target", "task")])].append(draft)
     notices: dict[str, None] = {}
     jobs = {item.job.columns["job"]: item for group in by_dataset.values() for item in _plan_dataset(group, notices)}
+    require_metric(drafts[0][1]["metric"], {item.job.columns["task"] for item in jobs.values()})
     for notice in notices:
         print(notice)
     return sorted(jobs.values(), key=lambda item: -item.job.columns["n_rows"] * item.job.columns["n_features"])
 
 
-def _parameters(variant: str, task: str | None = None) -> set[str]:
+def parameters(variant: str, task: str | None = None) -> set[str]:
     """The parameters of a variant for a task or, if it cannot do that one, for any."""
     tasks = describe(variant).estimators
     return {param for each in ([task] if task in tasks else tasks) for param in make(variant, each).get_params()}
@@ -49,7 +51,7 @@ def _parameters(variant: str, task: str | None = None) -> set[str]:
 def _check_parameters(configs: list[Config]) -> None:
     if any("name" not in config.get("variant", ()) for config in configs):
         raise InputError("Name the methods with variant=.")
-    known = set().union(*map(_parameters, {config["variant"]["name"] for config in configs}))
+    known = set().union(*map(parameters, {config["variant"]["name"] for config in configs}))
     for config in configs:
         if config["dataset"] is None:
             raise InputError("Name the data with dataset= or suite=.")
@@ -73,7 +75,7 @@ def _plan_dataset(drafts: list[Draft], notices: dict[str, None]) -> Iterator[Pla
     splits: dict[str, Any] = {}
     for overrides, config in drafts:
         name = config["variant"]["name"]
-        for param in sorted(variant_params(config).keys() - _parameters(name, dataset.task)):
+        for param in sorted(variant_params(config).keys() - parameters(name, dataset.task)):
             notices[f"{name} has no parameter {param} for {dataset.task}, so it runs without."] = None
             del config["variant"][param]
             overrides = [*overrides, f"~variant.{param}"]

@@ -75,6 +75,11 @@ def test_a_parameter_is_dropped_for_variants_that_lack_it(run):
     assert settings == {"probe": ["", ""], "sklearn_rf": ["n_estimators=2"] * 2 + ["n_estimators=3"] * 2}
 
 
+def test_none_can_be_written_as_in_python(run):
+    run(*PROBE, "variant.max_depth=None,null,2")
+    assert set(load_results("out").params) == {'{"max_depth": null}', '{"max_depth": 2}'}
+
+
 def test_hydras_range_and_glob(run):
     run("include=probe.py", "variant=glob(pro*)", "dataset=glob(w*ne)", "variant.max_depth=range(1,3)", "seed=0,1")
     jobs = load_results("out").groupby(["variant", "dataset", "setting", "seed"]).size()
@@ -122,6 +127,15 @@ def test_a_users_study(forestlab):
         ("timeout=soon", "timeout must be a positive number"),
         ("threads=1,2", "takes one value"),
         ("metric=acuracy", "Did you mean 'accuracy'"),
+        ("metric=rmse", "not for classification"),
+        ("variant=[cart,breiman]", "leave out the brackets: variant=cart,breiman"),
+        ("protocol=[cv,holdout]", "leave out the brackets"),
+        ("dataset=[iris,wine]", "leave out the brackets"),
+        ("seed=99999999999", "seed must be at most"),
+        ("protocol.test_size=0.3", "needs protocol=fixed or protocol=holdout"),
+        ("tune.budget=3", "needs tune=cv or tune=oob"),
+        ("n_estimators=5", "variant.n_estimators"),
+        ("repeats=5", "protocol.repeats"),
         ("seed=interval(0,1)", "not a finite list"),
         ("variant=glob(zz*)", "matches nothing"),
         ("iris", "Cannot read 'iris' as key=value"),
