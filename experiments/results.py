@@ -27,9 +27,11 @@ def load_results(*folders: str | Path, history: bool = False) -> pd.DataFrame:
 
 def load_predictions(folder: str | Path) -> pd.DataFrame:
     """The test predictions behind `load_results(folder)`, for jobs run with `keep_predictions=true`."""
-    results, store = load_results(folder), Store(folder, _warn_of_damage)
+    results, store = load_results(folder), Store(folder)
     results = results[results.predictions != ""]
-    tables = {name: store.read_file(store.predictions / name) for name in results.predictions.unique()}
+    tables = {name: store.read_predictions(name) for name in results.predictions.unique()}
+    for name in (name for name, table in tables.items() if table is None):
+        _warn_of_damage(store.predictions / name)
     frames = [table.to_pandas().assign(predictions=name) for name, table in tables.items() if table is not None]
     if not frames:
         raise InputError(f"{folder} holds no predictions; run the sweep with keep_predictions=true.")
@@ -88,4 +90,4 @@ def _stored_rows(folder: str | Path) -> pd.DataFrame:
 
 
 def _warn_of_damage(path: Path) -> None:
-    warnings.warn(f"{path} is damaged and was left out. Running its sweep again recomputes it.", stacklevel=1)
+    warnings.warn(f"{path} is damaged or lost, and was left out. Running its sweep again recomputes it.", stacklevel=1)

@@ -78,6 +78,10 @@ class Store:
         tables = map(self.read_file, sorted(self.results.glob(f"{key}-*.parquet")))
         return _joined([SCHEMA.empty_table(), *(table for table in tables if table is not None)])
 
+    def read_predictions(self, name: str) -> pa.Table | None:
+        """The file that a row names in its column `predictions`, unless it is lost."""
+        return self.read_file(self.predictions / name)
+
     def read_file(self, path: Path) -> pa.Table | None:
         try:
             content = path.read_bytes()

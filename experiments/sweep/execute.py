@@ -51,9 +51,12 @@ def execute(cfg: DictConfig | Config) -> None:
         _evaluate(evaluator, _missing(splits, job, config), _Recorder(job, config, problem))
 
 
-def usable_rows(rows: pd.DataFrame, keep_predictions: bool) -> pd.DataFrame:
+def usable_rows(rows: pd.DataFrame, store: Store, keep_predictions: bool) -> pd.DataFrame:
     """The stored rows that spare a job work."""
-    return finished_rows(rows[rows.predictions != ""] if keep_predictions else rows)
+    if keep_predictions:
+        names = set(rows.predictions) - {""}
+        rows = rows[rows.predictions.isin([name for name in names if store.read_predictions(name) is not None])]
+    return finished_rows(rows)
 
 
 def stop_row(job: Job, config: Config, status: str, error: str, trace: str = "") -> dict[str, Any]:
@@ -73,10 +76,11 @@ def _shared_columns(job: Job, config: Config) -> dict[str, Any]:
 
 
 def _missing(splits: list[Split], job: Job, config: Config) -> list[Split]:
-    stored = Store(config["out"]).read_key(job.columns["key"])
+    store = Store(config["out"])
+    stored = store.read_key(job.columns["key"])
     if not stored.num_rows:
         return splits
-    rows = usable_rows(stored.to_pandas(), config["keep_predictions"])
+    rows = usable_rows(stored.to_pandas(), store, config["keep_predictions"])
     done = set(zip(rows.repeat, rows.fold, strict=True))  # a split's rows are always in one file
     return [split for split in splits if (split.repeat, split.fold) not in done]
 

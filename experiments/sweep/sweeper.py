@@ -64,7 +64,8 @@ class ResumeSweeper(Sweeper):
     def _pending(self, jobs: list[Planned]) -> list[Planned]:
         """The jobs with work left. What is known of the others is stored."""
         rows = self.store.read(remember=True).to_pandas()
-        done = complete_keys(execute.usable_rows(rows, self.master.keep_predictions))
+        own = rows[rows.key.isin([item.job.columns["key"] for item in jobs])]
+        done = complete_keys(execute.usable_rows(own, self.store, self.master.keep_predictions))
         current, pending = current_keys(rows), []
         for item in jobs:
             job, key = item.job.columns["job"], item.job.columns["key"]

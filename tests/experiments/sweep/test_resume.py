@@ -188,3 +188,15 @@ def test_kept_predictions_give_the_stored_scores(run):
     assert sorted(kept.row) == list(range(150))
     assert list((kept.truth == kept.prediction).groupby(kept.fold).mean()) == list(scores().accuracy)
     assert kept.filter(like="p(").sum(axis=1).round(9).eq(1).all()
+
+
+@pytest.mark.parametrize("lose", [Path.unlink, lambda path: path.write_bytes(b"damaged")])
+def test_lost_predictions_are_named_and_recomputed(run, lose):
+    arguments = (*PROBE, "dataset=iris,wine", "keep_predictions=true")
+    run(*arguments)
+    path = next(Path("out/predictions").iterdir())
+    lose(path)
+    with pytest.warns(UserWarning, match=path.name):
+        load_predictions("out")
+    assert "2 jobs, 1 to run" in run(*arguments).out
+    assert len(load_predictions("out")) == 150 + 178
