@@ -53,7 +53,7 @@ def _print(console: Console, section: Section, scores: Scores | None) -> None:
         terminal.note(console, findings.NO_SCORES)
         return
     terminal.show(console, terminal.shortest(score_table(scores), console.width))
-    terminal.note(console, legend(scores, *terminal.SIGN.values()), caveats(scores))
+    terminal.note(console, legend(scores, *terminal.SIGN.values()), caveats(scores), *findings.imbalances(scores))
     if len(scores.comparison.methods) > 1 and len(scores.comparison.datasets) > 1:
         board = leaderboard(scores, next(iter(measure(section, "fit_seconds")), None), intervals=False)
         terminal.show(console, board)

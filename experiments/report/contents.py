@@ -76,6 +76,7 @@ def _ranking(scores: Scores, times: list[Scores], styles: dict[str, Style]) -> I
     if len(scores.section.methods) < 2:
         return
     yield from findings.exclusions(scores)
+    yield from findings.imbalances(scores)
     if len(scores.comparison.methods) > 1:
         yield leaderboard(scores, next(iter(times), None))
         if len(scores.comparison.datasets) > 1:

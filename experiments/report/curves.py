@@ -127,5 +127,6 @@ def _categories(values: list[Any]) -> tuple[str, ...]:
     ambiguous = any(type(v) is int and v >= 1 for v in values) and all(0 < v <= 1 for v in values if type(v) is float)
     if kinds <= {int, float} and not (len(kinds) == 2 and ambiguous):
         return ()
-    ordered = sorted(values, key=lambda value: (type(value).__name__, value_order(value)))
+    # None comes last, because as a depth or a number of features it means no limit.
+    ordered = sorted(values, key=lambda value: (value is None, type(value).__name__, value_order(value)))
     return tuple(dict.fromkeys(map(str, ordered)))

@@ -23,6 +23,19 @@ def exclusions(scores: Scores) -> list[str]:
     return notes
 
 
+def imbalances(scores: Scores) -> list[str]:
+    """What makes the comparison less even than it looks: methods that tuning passed by, or one model ranked twice."""
+    methods = scores.section.methods
+    if methods["protocol"].str.contains("tuned by").any():
+        untuned = ", ".join(methods.index[methods["tuned"] == "{}"])
+        return [f"Not tuned, for lack of a free parameter in the search space: {untuned}."] if untuned else []
+    ranked = methods[methods.index.isin(scores.comparison.methods) & (methods["resolved_params"] != "")]
+    twins = [list(names) for names in ranked.groupby(["variant", "code", "resolved_params"]).groups.values()]
+    return [
+        f"One model counts {len(names)} times in ranks and tests: {' = '.join(names)}." for names in twins if names[1:]
+    ]
+
+
 def limits(scores: Scores) -> list[str]:
     """Why there is too little data for a test, if there is."""
     comparison = scores.comparison

@@ -14,7 +14,7 @@ JOB = ["dataset", "method"]
 TEXT = (
     *("variant", "setting", "params", "family", "fidelity", "citation", "dataset", "task", "data_hash", "source"),
     *("protocol", "curve", "code", "status", "error", "traceback", "versions", "hardware", "command"),
-    *("target", "splits_hash", "resolved_params"),
+    *("target", "splits_hash", "resolved_params", "tuned"),
 )
 
 

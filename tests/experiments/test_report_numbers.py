@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from forestlab.experiments.evaluation.protocols import Protocol
+from forestlab.experiments.evaluation.tuning import Tuning
 from forestlab.experiments.report import findings, pair_tables
 from forestlab.experiments.report.curves import parameter_curves, protocol_curves
 from forestlab.experiments.report.leaderboard import leaderboard
@@ -193,6 +194,25 @@ def test_a_parameter_curve_holds_the_other_parameters_fixed():
     _, by_n = parameter_curves(scores_of(*jobs, job("b", "x", [0.5, 0.5])))
     assert by_n.points["line"].tolist() == ["a (depth=1)"] * 2 + ["a (depth=2)"] * 2
     np.testing.assert_allclose(by_n.points[["x", "mean"]], [[20, 0.12], [100, 0.2], [20, 0.22], [100, 0.3]])
+
+
+def test_no_limit_ends_a_parameters_axis():
+    (curves,) = parameter_curves(scores_of(*(job("a", "x", FOLDS, {"depth": depth}) for depth in (None, 10, 2))))
+    assert curves.categories == ("2", "10", "None")
+
+
+def test_a_model_ranked_under_two_settings_is_named():
+    settings = [({}, '{"n": 100}'), ({"n": 100}, '{"n": 100}'), ({"n": 5}, '{"n": 5}')]
+    scores = scores_of(*(job("a", "x", FOLDS, params, resolved_params=resolved) for params, resolved in settings))
+    assert findings.imbalances(scores) == ["One model counts 2 times in ranks and tests: a = a (n=100)."]
+
+
+def test_a_method_that_tuning_passed_by_is_named():
+    protocol = f"cv, {Tuning('cv')}"
+    jobs = [job(name, "x", FOLDS, protocol=protocol, tuned=tuned) for name, tuned in (("a", '{"n": 1}'), ("b", "{}"))]
+    (note,) = findings.imbalances(scores_of(*jobs))
+    assert note.startswith("Not tuned")
+    assert note.endswith(": b.")
 
 
 def test_variants_look_different_and_keep_their_look():
