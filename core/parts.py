@@ -35,19 +35,19 @@ class View:
 
 @dataclass(frozen=True)
 class Growth:
-    """The order of splitting and when to stop. In an honest tree, the limits on samples count estimation rows."""
+    """The order of splitting, when to stop, and what empty leaves predict."""
 
     order: Literal["depth", "breadth", "best", "random"] = "depth"
     max_depth: int | None = None
     max_leaf_nodes: int | None = None
     min_samples_split: int = 2
-    min_samples_leaf: int = (
-        1  # 0 allows empty children, and then needs `max_depth`, `max_leaf_nodes` or a rule that stops
-    )
+    min_samples_leaf: int = 1  # 0 allows empty children; something else must then stop the growth
+    count_estimation: bool = True  # whether, in an honest tree, those two count estimation rows or structure rows
     min_weight_fraction_leaf: float = 0.0
     min_impurity_decrease: float = 0.0
     stop_at_purity: bool = True
     ccp_alpha: float = 0.0
+    empty_is_zero: bool = False  # for regression; otherwise an empty leaf takes its nearest ancestor's value
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ then applies the best offer that respects the limits, or makes the node a leaf i
         while draw_feature(node, node.max_features):
             try_best_cut(node)
 
-Each load serves one call of `try_best_cut`, `try_random_cut` or `best_gain`, or `all_cuts` and then `try_cut`.
-Gains come from the structure rows alone and compare only within a node.
+Each load serves one call of `try_best_cut`, `try_random_cut`, `force_cut` or `best_gain`, or `all_cuts` and then
+`try_cut`. Gains come from the structure rows alone and compare only within a node.
 """
 
 from collections.abc import Callable
@@ -17,7 +17,7 @@ from collections.abc import Callable
 import numpy as np
 
 from forestlab.core.jit.compiler import Kernel, inlined, kernel
-from forestlab.core.jit.random import below, choice, uniform
+from forestlab.core.jit.random import below, choice, exponential, poisson, uniform
 from forestlab.core.jit.structs import Floats
 from forestlab.core.search.categories import (
     find_categories,
@@ -26,8 +26,15 @@ from forestlab.core.search.categories import (
     order_by_share,
     search_subsets,
 )
-from forestlab.core.search.columns import cell_side, draw_feature, load_feature, move_missing, value_range
+from forestlab.core.search.columns import draw_feature, load_feature, move_missing
 from forestlab.core.search.criteria import gain_of
+from forestlab.core.search.geometry import (
+    cell_side,
+    pick_rows,
+    picked_range,
+    sorted_values,
+    value_range,
+)
 from forestlab.core.search.node import Node
 from forestlab.core.search.offers import key_above, listed_threshold, offer, offer_best, to_beat
 from forestlab.core.search.projections import load_projection, set_term
@@ -40,17 +47,25 @@ __all__ = [
     "all_cuts",
     "below",
     "best_gain",
+    "between",
     "cell_side",
     "choice",
     "draw_feature",
+    "exponential",
+    "force_cut",
     "has_split",
     "inlined",
     "is_categorical",
     "load_feature",
     "load_projection",
+    "pick_rows",
+    "picked_range",
+    "poisson",
+    "require_rows",
     "restrict_cuts",
     "rule",
     "set_term",
+    "sorted_values",
     "try_best_cut",
     "try_cut",
     "try_random_cut",
@@ -94,6 +109,12 @@ def is_categorical(node: Node, feature: int) -> bool:
 
 
 @inlined
+def require_rows(node: Node, count: int) -> None:
+    """Raise `min_samples_leaf` for this node's offers."""
+    node.limits.rows = max(node.limits.rows, count)
+
+
+@inlined
 def restrict_cuts(node: Node, low: float, high: float) -> None:
     """Allow only thresholds in [low, high] on the loaded numeric column."""
     node.column.restricted, node.column.floor, node.column.ceiling = True, low, high
@@ -117,10 +138,37 @@ def try_random_cut(node: Node) -> None:
     if node.column.categorical:
         order_at_random(node)
     low, high = value_range(node)
-    share = uniform(node)
-    threshold = low * (1 - share) + high * share
     if low < high or node.column.has_missing:
-        _offer_threshold(node, threshold if low <= threshold < high else low)
+        _offer_threshold(node, between(node, low, high))
+
+
+@kernel
+def force_cut(node: Node, threshold: float) -> bool:
+    """Make a threshold the split without a look at the labels, unless it breaks a limit.
+
+    Missing values take a side by a fair coin. A categorical column is cut at a random place in a random order.
+    """
+    column = node.column
+    if column.categorical:
+        order_at_random(node)
+        if column.low == column.high:
+            return False
+        threshold = below(node, column.high) + 0.5
+    key = key_above(node, threshold)
+    if not column.has_missing or below(node, 2):
+        return offer(node, 0.0, key, threshold)
+    move_missing(node)
+    accepted = offer(node, 0.0, max(key, column.low + 1), threshold)
+    move_missing(node)
+    return accepted
+
+
+@inlined
+def between(node: Node, low: float, high: float) -> float:
+    """A number drawn uniformly from [low, high), or `low` if they are equal."""
+    share = uniform(node)
+    number = low * (1 - share) + high * share
+    return number if low <= number < high else low
 
 
 @kernel

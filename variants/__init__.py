@@ -8,6 +8,9 @@ from forestlab.variants.classic.cart import CartClassifier, CartRegressor
 from forestlab.variants.classic.extra_trees import ExtraTreesClassifier, ExtraTreesRegressor
 from forestlab.variants.consistent.bernoulli import BernoulliForestClassifier, BernoulliForestRegressor
 from forestlab.variants.consistent.biau12 import Biau12ForestClassifier, Biau12ForestRegressor
+from forestlab.variants.consistent.denil import DenilForestClassifier, DenilForestRegressor
+from forestlab.variants.consistent.dmrf import DMRFClassifier, DMRFRegressor
+from forestlab.variants.consistent.honest import HonestForestClassifier, HonestForestRegressor
 from forestlab.variants.consistent.multinomial import MultinomialForestClassifier, MultinomialForestRegressor
 from forestlab.variants.registry import describe, make, names, register
 
@@ -24,8 +27,14 @@ __all__ = [
     "BreimanRCForestRegressor",
     "CartClassifier",
     "CartRegressor",
+    "DMRFClassifier",
+    "DMRFRegressor",
+    "DenilForestClassifier",
+    "DenilForestRegressor",
     "ExtraTreesClassifier",
     "ExtraTreesRegressor",
+    "HonestForestClassifier",
+    "HonestForestRegressor",
     "MultinomialForestClassifier",
     "MultinomialForestRegressor",
     "baseline",

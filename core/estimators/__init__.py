@@ -1,7 +1,7 @@
 """What a variant is built from: it subclasses some of these estimators and returns its `Parts`."""
 
 from forestlab.core.estimators.base import TreeEstimator
-from forestlab.core.estimators.forest import BaggedForest, Forest
+from forestlab.core.estimators.forest import BaggedForest, Forest, OutOfBagForest
 from forestlab.core.estimators.options import GreedyGrowth, RandomFeatures
 from forestlab.core.estimators.tasks import Classifier, Regressor
 from forestlab.core.growth.sampling import Rows, all_rows, bootstrap, subsample
@@ -13,6 +13,7 @@ __all__ = [
     "Forest",
     "GreedyGrowth",
     "Growth",
+    "OutOfBagForest",
     "Parts",
     "RandomFeatures",
     "Regressor",

@@ -74,31 +74,11 @@ class Forest(TreeEstimator):
         return n_jobs if n_jobs > 0 else max(1, cpu_count() + 1 + n_jobs)
 
 
-class BaggedForest(Forest):
-    """Adds `bootstrap`, `max_samples` and `oob_score`: True, or a metric of the true and the predicted targets."""
+class OutOfBagForest(Forest):
+    """For trees that leave rows out. Adds `oob_score`: True, or a metric of the true and the predicted targets."""
 
-    bootstrap: bool = True
-    max_samples: int | float | None = None
     oob_score: bool | Callable = False
-    constraints: ClassVar = {
-        "bootstrap": ["boolean"],
-        "max_samples": [
-            None,
-            Interval(RealNotInt, 0, None, closed="neither"),
-            Interval(Integral, 1, None, closed="left"),
-        ],
-        "oob_score": ["boolean", callable],
-    }
-
-    def rows(self, data: Training) -> Rows:
-        """The row sampling that the parameters ask for. A fraction is of the rows, whatever their weights."""
-        if not self.bootstrap:
-            if self.max_samples is not None or self.oob_score:
-                raise InputError(f"{'oob_score' if self.oob_score else 'max_samples'} needs bootstrap=True.")
-            return Rows(all_rows)
-        if isinstance(self.max_samples, Integral | None):
-            return Rows(bootstrap, self.max_samples)
-        return Rows(bootstrap, max(1, int(self.max_samples * len(data.y))))
+    constraints: ClassVar = {"oob_score": ["boolean", callable]}
 
     def _fit(self, X: Any, y: Any, sample_weight: Any) -> tuple[Matrix, np.ndarray]:
         X, y = super()._fit(X, y, sample_weight)
@@ -127,6 +107,31 @@ class BaggedForest(Forest):
         metric = self.oob_score if callable(self.oob_score) else None
         self._keep_oob(votes)
         self.oob_score_ = self._score_votes(votes[scored], y[scored], metric) if scored.any() else np.nan
+
+
+class BaggedForest(OutOfBagForest):
+    """Adds `bootstrap` and `max_samples`."""
+
+    bootstrap: bool = True
+    max_samples: int | float | None = None
+    constraints: ClassVar = {
+        "bootstrap": ["boolean"],
+        "max_samples": [
+            None,
+            Interval(RealNotInt, 0, None, closed="neither"),
+            Interval(Integral, 1, None, closed="left"),
+        ],
+    }
+
+    def rows(self, data: Training) -> Rows:
+        """The row sampling that the parameters ask for. A fraction is of the rows, whatever their weights."""
+        if not self.bootstrap:
+            if self.max_samples is not None or self.oob_score:
+                raise InputError(f"{'oob_score' if self.oob_score else 'max_samples'} needs bootstrap=True.")
+            return Rows(all_rows)
+        if isinstance(self.max_samples, Integral | None):
+            return Rows(bootstrap, self.max_samples)
+        return Rows(bootstrap, max(1, int(self.max_samples * len(data.y))))
 
 
 @contextmanager

@@ -1,19 +1,31 @@
 """Groups of parameters that many variants share, under scikit-learn's names and with its meanings."""
 
 import math
+import re
+from collections.abc import Callable
 from numbers import Integral, Real
 from typing import ClassVar
 
+import numpy as np
 from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
 
+from forestlab.core.errors import InputError
 from forestlab.core.estimators.base import TreeEstimator
 from forestlab.core.parts import Growth, Training
 
+Size = int | float | str | Callable[[int], float]  # see `row_count`
+_NUMBER = r"(\d+\.?\d*|\.\d+)"
+_SCHEDULE = re.compile(rf"(?:{_NUMBER}\*)?n(?:(?:\^|\*\*){_NUMBER})?(?:/{_NUMBER})?")
+
+SCHEDULE = [str, callable]
 COUNT = Interval(Integral, 1, None, closed="left")
 FRACTION = Interval(RealNotInt, 0, 1, closed="right")
 PROPER_FRACTION = Interval(Real, 0, 1, closed="neither")
+SHARE = Interval(Real, 0, 1, closed="right")
+WEIGHT_FRACTION = Interval(Real, 0, 0.5, closed="both")
 PROBABILITY = Interval(Real, 0, 1, closed="both")
 NON_NEGATIVE = Interval(Real, 0, None, closed="left")
+SIZE = [COUNT, FRACTION, *SCHEDULE]
 
 
 class RandomFeatures(TreeEstimator):
@@ -35,18 +47,18 @@ class GreedyGrowth(TreeEstimator):
     """Adds scikit-learn's limits on growth. With `max_leaf_nodes`, the best split in the tree is made first."""
 
     max_depth: int | None = None
-    max_leaf_nodes: int | None = None
+    max_leaf_nodes: Size | None = None
     min_samples_split: int | float = 2
-    min_samples_leaf: int | float = 1
+    min_samples_leaf: Size = 1
     min_weight_fraction_leaf: float = 0.0
     min_impurity_decrease: float = 0.0
     ccp_alpha: float = 0.0
     constraints: ClassVar = {
         "max_depth": [COUNT, None],
-        "max_leaf_nodes": [Interval(Integral, 2, None, closed="left"), None],
+        "max_leaf_nodes": [Interval(Integral, 2, None, closed="left"), *SCHEDULE, None],
         "min_samples_split": [Interval(Integral, 2, None, closed="left"), FRACTION],
-        "min_samples_leaf": [COUNT, Interval(RealNotInt, 0, 1, closed="neither")],
-        "min_weight_fraction_leaf": [Interval(Real, 0, 0.5, closed="both")],
+        "min_samples_leaf": [COUNT, Interval(RealNotInt, 0, 1, closed="neither"), *SCHEDULE],
+        "min_weight_fraction_leaf": [WEIGHT_FRACTION],
         "min_impurity_decrease": [NON_NEGATIVE],
         "ccp_alpha": [NON_NEGATIVE],
     }
@@ -55,7 +67,7 @@ class GreedyGrowth(TreeEstimator):
         return Growth(
             order="depth" if self.max_leaf_nodes is None else "best",
             max_depth=self.max_depth,
-            max_leaf_nodes=self.max_leaf_nodes,
+            max_leaf_nodes=None if self.max_leaf_nodes is None else row_count(self.max_leaf_nodes, data),
             min_samples_split=max(2, row_count(self.min_samples_split, data)),
             min_samples_leaf=row_count(self.min_samples_leaf, data),
             min_weight_fraction_leaf=self.min_weight_fraction_leaf,
@@ -64,6 +76,25 @@ class GreedyGrowth(TreeEstimator):
         )
 
 
-def row_count(size: int | float, data: Training) -> int:
-    """A whole number as it is, and a fraction as that share of the training rows, rounded up."""
-    return min(int(size), 1 << 31) if isinstance(size, Integral) else math.ceil(size * len(data.y))
+def row_count(size: Size, data: Training) -> int:
+    """A whole number as it is; a fraction of the training rows, or a schedule in their number, rounded up."""
+    if isinstance(size, float | np.floating):
+        return math.ceil(size * len(data.y))
+    return min(max(1, math.ceil(round(scheduled(size, data), 9))), 1 << 31)
+
+
+def scheduled(value: Size, data: Training) -> float:
+    """A number as it is. A function, or text such as "n^0.5", "2*n**0.4" or "n/5", is evaluated at the rows' number."""
+    n = len(data.y)
+    result: object
+    if isinstance(value, str):
+        if not (match := _SCHEDULE.fullmatch(value.replace(" ", ""))):
+            raise InputError(f"Cannot read the schedule {value!r}. Write it like n^0.5, 2*n^0.4 or n/5.")
+        factor, power, divisor = (np.float64(part or 1) for part in match.groups())
+        with np.errstate(all="ignore"):
+            result = factor * n**power / divisor
+    else:
+        result = value(n) if callable(value) else value
+    if not (isinstance(result, Real) and 0 < float(result) < math.inf):
+        raise InputError(f"The schedule {value!r} must give a positive number, but gives {result} for n={n}.")
+    return float(result)

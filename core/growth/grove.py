@@ -20,10 +20,12 @@ class Recipe(Struct):
     max_depth: int
     max_leaf_nodes: int
     min_samples_split: int
+    min_samples_leaf: int
     min_weight_fraction_leaf: float
     min_impurity_decrease: float
     stop_at_purity: bool
     ccp_alpha: float
+    empty_is_zero: bool
     cancelled: Bytes  # one flag for all threads
 
 

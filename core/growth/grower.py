@@ -9,7 +9,7 @@ from forestlab.core.growth.partition import apply_split
 from forestlab.core.growth.pruning import prune
 from forestlab.core.growth.sampling import draw_rows
 from forestlab.core.jit.compiler import inlined, kernel
-from forestlab.core.jit.random import uniform
+from forestlab.core.jit.random import exponential
 from forestlab.core.jit.structs import Ints
 from forestlab.core.search.columns import set_positions
 from forestlab.core.search.criteria import describe_classes, describe_targets
@@ -22,6 +22,8 @@ def grow_trees(grove: Grove, first: int, count: int) -> bool:
     """Grow consecutive trees into the output. False if they do not fit, or the fit is cancelled."""
     node, output, nodes, extras = grove.node, grove.output, 0, 0
     for i in range(count):
+        if output.nodes_left == 0:
+            return False
         node.forks, node.kinds = output.forks + nodes, output.kinds + nodes
         grove.summaries, grove.extras = output.summaries + nodes, output.extras + extras
         node.stream = draw_rows(grove.plan, first + i)
@@ -98,10 +100,10 @@ def _examine(grove: Grove, at: int, may_split: bool) -> float:
     """Ask the rule for a split. Returns its decrease in the tree's impurity, or -1 to make a leaf."""
     node, recipe, cell = grove.node, grove.recipe, grove.node.cells[at]
     unit = _open(grove, at)
-    n_counted = node.n_estimation if node.limits.honest else node.size
+    n_counted = node.n_estimation if node.limits.count_estimation else node.size
     if not may_split or cell.depth >= recipe.max_depth or (cell.pure and recipe.stop_at_purity):
         return -1.0
-    if n_counted < max(recipe.min_samples_split, 2 * node.limits.rows) or node.weight < 2 * node.limits.weight:
+    if n_counted < max(recipe.min_samples_split, 2 * recipe.min_samples_leaf) or node.weight < 2 * node.limits.weight:
         return -1.0
     _prepare_search(grove, at)
     recipe.rule(node, recipe.params)
@@ -137,6 +139,7 @@ def _open(grove: Grove, at: int) -> float:
 def _prepare_search(grove: Grove, at: int) -> None:
     node, draws, cell = grove.node, grove.node.draws, grove.node.cells[at]
     node.depth, node.state, node.best.gain, draws.n_spent = cell.depth, cell.state, -np.inf, 0
+    node.limits.rows = grove.recipe.min_samples_leaf
     # In any other order, a cousin may have rearranged the features since the parent was split.
     draws.n_constant = draws.n_drawn = draws.n_unseen = cell.n_constant if grove.recipe.order == DEPTH_FIRST else 0
 
@@ -160,5 +163,5 @@ def _add_children(grove: Grove, at: int, priority: float) -> None:
 @inlined
 def _priority(grove: Grove, child: int, parent_priority: float) -> float:
     if grove.recipe.order == RANDOM_LEAF:  # exponential clocks forget, so every leaf is as likely to ring next
-        return parent_priority + np.log(1 - uniform(grove.node))
+        return parent_priority - exponential(grove.node)
     return -float(child) if grove.recipe.order == BREADTH_FIRST else np.inf

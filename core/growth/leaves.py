@@ -16,6 +16,9 @@ def fill_leaves(grove: Grove) -> bool:
         if leaf.child > 0:
             continue
         node.kinds[at] = leaf.feature = 0
+        if source != at and grove.recipe.empty_is_zero:
+            leaf.threshold = 0.0
+            continue
         if source == last_source:
             leaf.threshold = node.forks[last_leaf].threshold
             continue

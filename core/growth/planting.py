@@ -108,7 +108,8 @@ class Planting:
         n, parts, n_classes = table.n_rows, self.parts, max(self.data.n_classes, 2)
         node = new_node(table, n_classes, self.criterion)
         node.max_features = parts.max_features or table.n_features
-        node.limits.rows, node.limits.honest = parts.growth.min_samples_leaf, parts.rows.structure_fraction is not None
+        node.limits.honest = parts.rows.structure_fraction is not None
+        node.limits.count_estimation = node.limits.honest and parts.growth.count_estimation
         rows, estimation_rows, spare_rows = np.zeros((3, n + PADDING), np.int32)
         examples = np.empty(n, Example.dtype)
         examples["target"] = self.targets
@@ -138,10 +139,12 @@ class Planting:
             max_depth=min(_UNLIMITED, _UNLIMITED if growth.max_depth is None else growth.max_depth),
             max_leaf_nodes=min(_UNLIMITED, growth.max_leaf_nodes or _UNLIMITED),
             min_samples_split=min(_UNLIMITED, growth.min_samples_split),
+            min_samples_leaf=growth.min_samples_leaf,
             min_weight_fraction_leaf=growth.min_weight_fraction_leaf,
             min_impurity_decrease=growth.min_impurity_decrease / self.target_scale / self.target_scale,
             stop_at_purity=growth.stop_at_purity,
             ccp_alpha=growth.ccp_alpha / self.target_scale / self.target_scale,
+            empty_is_zero=growth.empty_is_zero and not self.data.n_classes,
             cancelled=self.cancelled,
         )
 

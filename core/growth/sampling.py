@@ -6,14 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from forestlab.core.jit.compiler import inlined, kernel
-from forestlab.core.jit.random import below, substream, uniform
+from forestlab.core.jit.random import below, binomial, substream, uniform
 from forestlab.core.jit.structs import Floats, Ints, Struct, UInt64
 
 
 class Sample(Struct):
     stream: UInt64
     n_rows: int
-    size: int  # rows to draw
+    size: float  # rows to draw
+    by_coin: bool
     weighted: bool
     row_weights: Floats
     cumulative: Floats  # of the row weights, scaled to end at n_rows
@@ -45,7 +46,7 @@ def bootstrap(sample: Sample) -> None:
     weights, n = sample.weights, sample.n_rows
     for row in range(n):
         weights[row] = 0.0
-    for _ in range(sample.size):
+    for _ in range(int(sample.size)):
         point = uniform(sample) * n
         row = int(point)
         if sample.weighted:
@@ -59,7 +60,7 @@ def bootstrap(sample: Sample) -> None:
 def subsample(sample: Sample) -> None:
     """Draw rows uniformly without replacement. They keep their own weights."""
     all_rows(sample)
-    _scale_some(sample, sample.n_rows, sample.n_rows - sample.size, 0.0)
+    _scale_some(sample, sample.n_rows, sample.n_rows - max(1, _how_many(sample, sample.n_rows, sample.size)), 0.0)
 
 
 @inlined
@@ -68,7 +69,12 @@ def _divide(sample: Sample, structure_fraction: float) -> None:
     drawn = 0
     for row in range(sample.n_rows):
         drawn += sample.weights[row] > 0
-    _scale_some(sample, drawn, max(1, drawn - int(structure_fraction * drawn + 0.5)), -1.0)
+    _scale_some(sample, drawn, max(1, drawn - _how_many(sample, drawn, structure_fraction * drawn)), -1.0)
+
+
+@inlined
+def _how_many(sample: Sample, among: int, expected: float) -> int:
+    return binomial(sample, among, expected / among) if sample.by_coin else int(expected + 0.5)
 
 
 @inlined
@@ -103,13 +109,14 @@ class Rows:
     """Which rows a tree gets, and whether it is honest."""
 
     sampler: Callable[[Sample], None] = all_rows
-    size: int | None = None  # None for as many as there are rows
+    size: float | None = None  # None for as many as there are rows
     structure_fraction: float | None = None  # the share of an honest tree's rows that choose its splits
     shared_division: bool = False  # whether all trees divide their rows alike
+    by_coin: bool = False  # toss a coin for each row, so that `subsample` and the division have random sizes
     balance_classes: bool = False  # reweigh each tree's rows so that its classes weigh the same
 
     def plan(self, n_rows: int, row_weights: np.ndarray | None, seed: int) -> Plan:
-        sample = Sample(n_rows=n_rows, size=self.size or n_rows, weights=np.empty(n_rows))
+        sample = Sample(n_rows=n_rows, size=self.size or n_rows, by_coin=self.by_coin, weights=np.empty(n_rows))
         if row_weights is not None:
             cumulative = np.cumsum(row_weights) * (n_rows / row_weights.sum())
             guide = np.searchsorted(cumulative[:-1], np.arange(n_rows), side="right").astype(np.int32)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from numba import int64, uint64
 
 from forestlab.core.jit.compiler import inlined
@@ -54,3 +55,25 @@ def choice(owner: Any, weights: Floats, count: int) -> int:
             chosen = i
         remaining -= weights[i]
     return chosen
+
+
+@inlined
+def exponential(owner: Any) -> float:
+    return -np.log(1 - uniform(owner))
+
+
+@inlined
+def poisson(owner: Any, mean: float) -> int:
+    """The arrivals of a unit-rate process by the time `mean`."""
+    count, time = 0, exponential(owner)
+    while time < mean:
+        count, time = count + 1, time + exponential(owner)
+    return count
+
+
+@inlined
+def binomial(owner: Any, trials: int, probability: float) -> int:
+    count = 0
+    for _ in range(trials):
+        count += uniform(owner) < probability
+    return count

@@ -7,7 +7,6 @@ from forestlab.core.jit.random import below
 from forestlab.core.jit.structs import Floats
 from forestlab.core.search.node import Node
 from forestlab.core.table import Feature, gather
-from forestlab.core.trees import CATEGORY_MASK
 
 _BISECTION_STEPS = 8  # about what looking a row up in a list costs, against reading one listed cell
 
@@ -112,32 +111,3 @@ def move_missing(node: Node) -> None:
         keys[j] = where(keys[j] == old, new, keys[j])
     column.low, column.high = extremes(keys, column.count)
     column.missing_left, column.n_estimation = not column.missing_left, -1
-
-
-@kernel
-def value_range(node: Node) -> tuple[float, float]:
-    """The least and greatest number in the loaded column among the node's structure rows."""
-    column, high = node.column, node.column.high
-    if column.has_missing:
-        high = column.low
-        for j in range(column.count):
-            high = max(high, where(column.keys[j] < column.n_levels, column.keys[j], high))
-    return column.levels[column.low], column.levels[high]
-
-
-@kernel
-def cell_side(node: Node, feature: int) -> tuple[float, float]:
-    """The ends of the node's cell along a numeric feature. The root's cell is the training rows' bounding box."""
-    described, at = node.table.features[feature], node.at
-    levels = node.table.levels + described.first_level
-    low, high = levels[0], levels[max(described.n_levels - 1, 0)]
-    while at > 0:
-        parent = node.cells[at].parent
-        fork = node.forks[parent]
-        if fork.feature == feature and node.kinds[parent] < CATEGORY_MASK:
-            if at == parent + fork.child:
-                high = max(low, min(high, fork.threshold))
-            else:
-                low = min(high, max(low, fork.threshold))
-        at = parent
-    return low, high

@@ -77,6 +77,7 @@ def describe_classes(node: Node, examples: Example) -> None:
         label, previous = label + (example.target > previous), example.target
         node.weights[i], node.labels[i], node.amounts[i] = example.weight, label, example.weight * label
         totals[label] = weight = weight + example.weight
+    totals[label + 1] = 0.0  # a pure node is scored as two classes, one of them empty
     for c in range(label, -1, -1):  # from running totals to each class's own
         totals[c] -= totals[c - 1] if c else 0.0
         terms += class_term(node.criterion, totals[c])

@@ -90,11 +90,12 @@ class Criterion(Struct):
 
 
 class Limits(Struct):
-    """What each child must keep. An honest tree counts its estimation rows."""
+    """What each child must keep."""
 
     rows: int
     weight: float
     honest: bool
+    count_estimation: bool  # whether `rows` means estimation rows
 
 
 class Draws(Struct):
@@ -163,6 +164,8 @@ class Node(Struct):
     weight: float
     impurity: float  # times the weight; no gain can exceed it
     tolerance: float  # gains closer than this are tied
+    picked: Ints  # the rows that `pick_rows` drew
+    n_picked: int
     per_weight: float  # 1 / weight
     positions: Ints  # by table row: its position in `rows`, or -1
     has_positions: bool  # they are filled in only for nodes that need them
@@ -198,6 +201,7 @@ def new_node(table: Table, n_classes: int, criterion: Criterion) -> Node:
         cuts=Cuts(keys=ints(), gains=floats(), sides=floats(), thresholds=floats(), best_gains=floats()),
         best=Split(extras=floats(n_extras)),
         table=table,
+        picked=np.zeros(n, np.int32),
         weights=floats(),
         labels=ints(),
         amounts=floats(),

@@ -99,9 +99,9 @@ def judge(node: Node, key: int, threshold: float) -> int:
         side = node.weight if key <= column.low else _weight_from(node, key)
         if min(side, node.weight - side) < limits.weight:
             return TOO_HIGH if side < limits.weight else TOO_LOW
-    if limits.rows == 0 or (limits.rows == 1 and not limits.honest and column.low < key <= column.high):
+    if limits.rows == 0 or (limits.rows == 1 and not limits.count_estimation and column.low < key <= column.high):
         return ALLOWED
-    if limits.honest:
+    if limits.count_estimation:
         if column.n_estimation < 0:
             _load_estimation(node)
         size = column.n_estimation

@@ -151,3 +151,10 @@ def test_constant_features_use_up_the_budget_until_one_varies():
     # Both varying features are drawn only if they are the first two of four; otherwise exactly one is.
     assert counts[:4].sum() / counts[4] == pytest.approx(1 + 1 / 6, abs=0.03)
     assert counts[2:4].sum() == 0
+
+
+@pytest.mark.parametrize("depth", range(6))
+def test_a_batch_that_fills_its_room_exactly_goes_on_in_more(depth):
+    for n_estimators in range(2, 64, 2):
+        model = fit(Parts(halve_until_spent, [depth], growth=label_free("depth")), X[:2], y[:2], n_estimators)
+        assert model.n_nodes_ == n_estimators * (2 ** (depth + 1) - 1)

@@ -5,14 +5,14 @@ import pickle
 import joblib
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.datasets import load_diabetes, load_wine
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.tree import DecisionTreeRegressor
 
 from forestlab.core.errors import InputError
-from forestlab.variants import make
+from forestlab.variants import make, names
 from tests.core import reference
 from tests.core.problems import NUMERIC, mixed, problem, problems, quick
 
@@ -21,8 +21,8 @@ def votes(model, X):
     return model.predict_proba(X) if hasattr(model, "classes_") else model.predict(X)[:, None]
 
 
-@quick
-@given(problems(), st.sampled_from(["breiman", "extra_trees", "bernoulli", "biau12", "multinomial"]))
+@settings(quick, max_examples=150)
+@given(problems(), st.sampled_from(["breiman", "extra_trees", *names(family="consistent")]))
 def test_leaves_hold_their_rows_and_predictions_average_them(case, name):
     frame, y, weights, task = case
     soft = {"voting": "soft"} if task == "classification" else {}

@@ -3,9 +3,9 @@
 from typing import ClassVar
 
 from forestlab.core.estimators import Classifier, Growth, Parts, RandomFeatures, Regressor, Rows, Training
-from forestlab.core.estimators.options import COUNT, PROBABILITY, PROPER_FRACTION, row_count
+from forestlab.core.estimators.options import PROBABILITY, SIZE, Size, row_count
 from forestlab.core.rules import Floats, Node, draw_feature, rule, try_best_cut, try_random_cut, uniform
-from forestlab.variants.consistent.honesty import HonestForest
+from forestlab.variants.consistent.honesty import HonestTrees
 from forestlab.variants.registry import register
 
 
@@ -20,7 +20,7 @@ def bernoulli_rule(node: Node, params: Floats) -> None:
             try_best_cut(node)
 
 
-class BernoulliForest(RandomFeatures, HonestForest):
+class BernoulliForest(RandomFeatures, HonestTrees):
     """Honest trees in which two Bernoulli trials make a little of Breiman's greed random.
 
     With probability `p1` a node has one candidate feature instead of `max_features`, and with probability `p2` a
@@ -33,12 +33,12 @@ class BernoulliForest(RandomFeatures, HonestForest):
 
     p1: float = 0.05
     p2: float = 0.05
-    min_samples_leaf: int | float = 5
+    min_samples_leaf: Size = 5
     stop_at_purity: bool = True
     constraints: ClassVar = {
         "p1": [PROBABILITY],
         "p2": [PROBABILITY],
-        "min_samples_leaf": [COUNT, PROPER_FRACTION],
+        "min_samples_leaf": SIZE,
         "stop_at_purity": ["boolean"],
     }
 

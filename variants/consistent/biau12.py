@@ -1,44 +1,96 @@
 """Biau's centred forest."""
 
+from dataclasses import replace
 from typing import ClassVar
 
+import numpy as np
+from sklearn.utils._param_validation import StrOptions
+
 from forestlab.core.estimators import Classifier, Growth, Parts, RandomFeatures, Regressor, Rows, Training
-from forestlab.core.estimators.options import COUNT, FRACTION, row_count
-from forestlab.core.rules import Floats, Node, below, cell_side, load_feature, rule, try_cut
-from forestlab.variants.consistent.honesty import HonestForest
+from forestlab.core.estimators.options import SIZE, Size, row_count
+from forestlab.core.rules import (
+    Floats,
+    Node,
+    below,
+    best_gain,
+    cell_side,
+    force_cut,
+    inlined,
+    load_feature,
+    rule,
+    sorted_values,
+    try_cut,
+)
+from forestlab.variants.consistent.honesty import HonestTrees
 from forestlab.variants.registry import register
 
 
 @rule
-def midpoint_rule(node: Node, params: Floats) -> None:
+def best_centre_rule(node: Node, params: Floats) -> None:
     for _ in range(node.max_features):
-        feature = below(node, node.n_features)
-        low, high = cell_side(node, feature)
-        if low < high:
-            load_feature(node, feature)
-            try_cut(node, low / 2 + high / 2)
+        centre = _load_centre(node, below(node, node.n_features), params[0] > 0)
+        if not np.isnan(centre):
+            try_cut(node, centre)
 
 
-class Biau12Forest(RandomFeatures, HonestForest):
-    """Cells are halved breadth-first, along the best of `max_features` features drawn with replacement.
+@rule
+def centre_of_best_feature_rule(node: Node, params: Floats) -> None:
+    chosen, most = below(node, node.n_features), -np.inf
+    for draw in range(node.max_features if node.max_features > 1 else 0):
+        feature = below(node, node.n_features) if draw else chosen
+        gain = best_gain(node) if load_feature(node, feature) else 0.0
+        if gain > most + node.tolerance:
+            chosen, most = feature, gain
+    centre = _load_centre(node, chosen, params[0] > 0)
+    if not np.isnan(centre):
+        force_cut(node, centre)
 
-    This is the form that Denil et al. (2014) benchmark: all trees share one division into structure and estimation
-    rows, and stop at `max_leaf_nodes` leaves, a count or a fraction of the rows (the paper's k_n).
 
-    Ours: the number of candidates, and Gini gain for classification. The unit cube is the bounding box of the training
-    rows. An empty leaf predicts as its nearest populated ancestor, not 0. Categories are shuffled and cut at random.
+@inlined
+def _load_centre(node: Node, feature: int, median: bool) -> float:
+    """Where to cut the feature; NaN if its side has no length."""
+    low, high = cell_side(node, feature)
+    if not low < high:
+        return np.nan
+    if load_feature(node, feature) and median:
+        values, n = sorted_values(node)
+        low, high = values[(n - 1) // 2], values[n // 2]
+    return low / 2 + high / 2
+
+
+class Biau12Forest(RandomFeatures, HonestTrees):
+    """Cells are halved, level by level, along one of `max_features` features drawn with replacement.
+
+    `max_leaf_nodes` is the paper's k_n. All trees share one division into structure rows (its second sample) and
+    estimation rows.
+
+    With `form="benchmark"`, as in Denil et al. (2014), only each candidate's midpoint is scored, and growth stops at
+    exactly k_n leaves. With `form="paper"`, the candidate with the best cut anywhere is halved, for ceil(log2 k_n)
+    whole levels; with one candidate this is the paper's basic form, in which all rows are estimation rows.
+
+    Ours: the number of candidates, Gini gain for classification, and `cut="median"`, which cuts at the median of the
+    structure rows where they vary. The unit cube is the bounding box of the training rows. Categories are shuffled and
+    cut at random.
     """
 
-    max_leaf_nodes: int | float = 0.2
-    constraints: ClassVar = {"max_leaf_nodes": [COUNT, FRACTION]}
+    max_leaf_nodes: Size = 0.2
+    form: str = "benchmark"
+    cut: str = "midpoint"
+    constraints: ClassVar = {
+        "max_leaf_nodes": SIZE,
+        "form": [StrOptions({"benchmark", "paper"})],
+        "cut": [StrOptions({"midpoint", "median"})],
+    }
 
     def parts(self, data: Training) -> Parts:
+        k, n_candidates, params = row_count(self.max_leaf_nodes, data), self.n_candidates(data), [self.cut == "median"]
         rows = Rows(structure_fraction=self.structure_fraction, shared_division=True)
-        n_leaves = row_count(self.max_leaf_nodes, data)
-        growth = Growth(
-            "breadth", max_leaf_nodes=n_leaves, min_samples_split=0, min_samples_leaf=0, stop_at_purity=False
-        )
-        return Parts(midpoint_rule, max_features=self.n_candidates(data), rows=rows, growth=growth)
+        zero = getattr(self, "empty_leaves", None) == "zero"
+        growth = Growth("breadth", min_samples_split=0, min_samples_leaf=0, stop_at_purity=False, empty_is_zero=zero)
+        if self.form == "benchmark":
+            return Parts(best_centre_rule, params, n_candidates, rows, replace(growth, max_leaf_nodes=k))
+        growth = replace(growth, max_depth=(k - 1).bit_length())
+        return Parts(centre_of_best_feature_rule, params, n_candidates, rows if n_candidates > 1 else Rows(), growth)
 
 
 class Biau12ForestClassifier(Biau12Forest, Classifier):
@@ -48,9 +100,14 @@ class Biau12ForestClassifier(Biau12Forest, Classifier):
 
 
 class Biau12ForestRegressor(Biau12Forest, Regressor):
-    """`Biau12Forest` for regression, which tries a third of the features by default."""
+    """`Biau12Forest` for regression, which tries a third of the features by default.
+
+    `empty_leaves` predict as their nearest "ancestor" that has rows, or "zero" as in the paper.
+    """
 
     max_features: int | float | str | None = 1 / 3
+    empty_leaves: str = "ancestor"
+    constraints: ClassVar = {"empty_leaves": [StrOptions({"ancestor", "zero"})]}
 
 
 register(

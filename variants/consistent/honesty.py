@@ -6,7 +6,7 @@ from forestlab.core.estimators import Forest
 from forestlab.core.estimators.options import PROPER_FRACTION
 
 
-class HonestForest(Forest):
+class HonestTrees(Forest):
     """Adds `structure_fraction`: that share of the rows chooses a tree's splits, and the rest fill its leaves."""
 
     structure_fraction: float = 0.5

@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from forestlab.core.estimators import Classifier, Growth, Parts, Regressor, Rows, Training
-from forestlab.core.estimators.options import COUNT, NON_NEGATIVE, PROPER_FRACTION, row_count
+from forestlab.core.estimators.options import NON_NEGATIVE, SIZE, Size, row_count
 from forestlab.core.rules import (
     Floats,
     Node,
@@ -18,15 +18,19 @@ from forestlab.core.rules import (
     rule,
     try_cut,
 )
-from forestlab.variants.consistent.honesty import HonestForest
+from forestlab.variants.consistent.honesty import HonestTrees
 from forestlab.variants.registry import register
 
 
 @rule
 def multinomial_rule(node: Node, params: Floats) -> None:
-    b1, b2 = params[0], params[1]
+    draw_split(node, node.n_features, params[0], params[1])
+
+
+@inlined
+def draw_split(node: Node, n_candidates: int, b1: float, b2: float) -> None:
     features, best_gains, count = node.scratch, node.scratch + node.n_features, 0
-    while draw_feature(node, node.n_features):
+    while draw_feature(node, n_candidates):
         features[count], best_gains[count] = node.column.feature, best_gain(node)
         count += 1
     if count:
@@ -47,7 +51,7 @@ def softmax_draw(node: Node, gains: Floats, count: int, sharpness: float) -> int
     return choice(node, gains, count)
 
 
-class MultinomialForest(HonestForest):
+class MultinomialForest(HonestTrees):
     """Honest trees that draw a feature, and then one of its cuts, with probabilities that rise with their gains.
 
     `b1` and `b2` sharpen the two draws: 0 is uniform, and large values approach the greedy choice. As in the authors'
@@ -59,8 +63,8 @@ class MultinomialForest(HonestForest):
 
     b1: float = 10.0
     b2: float = 10.0
-    min_samples_leaf: int | float = 5
-    constraints: ClassVar = {"b1": [NON_NEGATIVE], "b2": [NON_NEGATIVE], "min_samples_leaf": [COUNT, PROPER_FRACTION]}
+    min_samples_leaf: Size = 5
+    constraints: ClassVar = {"b1": [NON_NEGATIVE], "b2": [NON_NEGATIVE], "min_samples_leaf": SIZE}
 
     def parts(self, data: Training) -> Parts:
         rows = Rows(structure_fraction=self.structure_fraction)
