@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sklearn.datasets import load_diabetes, load_wine
+from sklearn.datasets import load_wine, make_friedman1
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.tree import DecisionTreeRegressor
 
@@ -137,14 +137,14 @@ def test_out_of_bag_accuracy_is_chance_on_shuffled_labels(params, weighted):
         {"max_leaf_nodes": 13},
         {"min_samples_leaf": 0.03},
         {"min_samples_split": 60},
-        {"min_impurity_decrease": 25.0},
+        {"min_impurity_decrease": 0.1},
         {"min_weight_fraction_leaf": 0.04},
-        {"ccp_alpha": 30.0},
+        {"ccp_alpha": 0.1},
     ],
 )
 def test_limits_mean_what_they_do_in_scikit_learn(params):
-    X, y = load_diabetes(return_X_y=True)
-    X, params = X.astype(np.float32), {"min_samples_leaf": 6} | params  # no ties between features in tiny nodes
+    X, y = make_friedman1(442, noise=1, random_state=0)
+    X, params = X.astype(np.float32), {"min_samples_leaf": 8, "random_state": 0} | params  # no ties between features in tiny nodes
     ours, theirs = make("cart", "regression", **params).fit(X, y), DecisionTreeRegressor(**params).fit(X, y)
     assert ours.n_nodes_ == theirs.tree_.node_count
     assert ours.predict(X) == pytest.approx(theirs.predict(X))
