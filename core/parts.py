@@ -2,14 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 from scipy import sparse
 
+from forestlab.core.errors import InputError, unknown
 from forestlab.core.growth.sampling import Rows
 from forestlab.core.jit.compiler import Kernel
 from forestlab.core.table import Matrix
+
+Order = Literal["depth", "breadth", "best", "random"]
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Training:
 class View:
     """What one tree sees of the features."""
 
-    features: Sequence[int] | None = None  # the only columns that it may draw
+    features: Sequence[int] | None = None  # the only columns that `draw_feature` gives
     projection: sparse.sparray | np.ndarray | None = None  # grow on the columns of (X - centres) @ projection instead
     centres: np.ndarray | None = None
     params: Sequence[float] = ()  # handed to the rule after the forest's own
@@ -37,7 +40,7 @@ class View:
 class Growth:
     """The order of splitting, when to stop, and what empty leaves predict."""
 
-    order: Literal["depth", "breadth", "best", "random"] = "depth"
+    order: Order = "depth"
     max_depth: int | None = None
     max_leaf_nodes: int | None = None
     min_samples_split: int = 2
@@ -49,6 +52,10 @@ class Growth:
     ccp_alpha: float = 0.0
     empty_is_zero: bool = False  # for regression; otherwise an empty leaf takes its nearest ancestor's value
 
+    def __post_init__(self) -> None:
+        if self.order not in (orders := get_args(Order)):
+            raise unknown("order of growth", self.order, orders)
+
 
 @dataclass(frozen=True)
 class Parts:
@@ -58,3 +65,7 @@ class Parts:
     rows: Rows = field(default_factory=Rows)
     growth: Growth = field(default_factory=Growth)
     view: Callable[[np.ndarray, np.random.Generator], View] | None = None  # of a tree's row weights and random numbers
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.rule, Kernel):
+            raise InputError("A split rule needs the decorator @rule, from forestlab.core.rules.")

@@ -1,10 +1,12 @@
 """The one predictor. Many (row, tree) walks advance in turn, so that their cache misses overlap and none branches."""
 
+import threading
+
 import numpy as np
 from scipy import sparse
 
 from forestlab.core.jit.compiler import inlined, kernel
-from forestlab.core.jit.structs import Bytes, Floats, Int32, Longs, Struct
+from forestlab.core.jit.structs import Bytes, Floats, Int32, Longs, Struct, prefetch
 from forestlab.core.table import Matrix
 from forestlab.core.threads import run_all
 from forestlab.core.trees import CATEGORY_MASK, PROJECTION, Fork, Trees, goes_right, projected
@@ -15,6 +17,7 @@ _WALKS = 256  # under way at once
 _STRIDE = 3  # steps between looks at which walks have arrived
 _CHUNK_CELLS = 1 << 16  # of X; a chunk of rows stays in cache while every tree passes over it
 _MOST_CELLS = 1 << 19
+_SPARSE_ROWS = 4096  # to a call
 
 
 class End(Struct):
@@ -42,8 +45,8 @@ class Chunk(Struct):
     roots: Longs  # by tree, like the next
     first_extras: Longs
     categorical: Bytes
-    X: Floats
-    n_rows: int
+    X: Floats  # the rows of the current block
+    block: int
     n_features: int
     plain: bool  # whether every test is just `value > threshold`
     skip: Bytes  # by row, a bit for each tree that it should not visit
@@ -55,15 +58,38 @@ class Chunk(Struct):
     ends: End
 
 
+class SparseRows(Struct):
+    cells: Floats
+    columns: Longs
+    starts: Longs
+
+
 @kernel
-def _walk_trees(chunk: Chunk, first: int, stop: int) -> None:
+def _walk_sparse(chunk: Chunk, rows: SparseRows, n_rows: int, first: int, stop: int) -> None:
+    """Spread a block of rows over zeros, and clear them after, so that empty columns cost nothing."""
+    for start in range(0, n_rows, chunk.block):
+        count = min(chunk.block, n_rows - start)
+        _spread(chunk, rows, start, count, True)
+        _walk_trees(chunk, start, count, first, stop)
+        _spread(chunk, rows, start, count, False)
+
+
+@inlined
+def _spread(chunk: Chunk, rows: SparseRows, start: int, count: int, present: bool) -> None:
+    for i in range(count):
+        for j in range(rows.starts[start + i], rows.starts[start + i + 1]):
+            chunk.X[i * chunk.n_features + rows.columns[j]] = rows.cells[j] if present else 0.0
+
+
+@kernel
+def _walk_trees(chunk: Chunk, start: int, n_rows: int, first: int, stop: int) -> None:
     """Trees come in order for each row, so that its sums round alike however the rows are shared out."""
     walks, ends, skip, skip_width, count = chunk.walks, chunk.ends, chunk.skip, chunk.skip_width, 0
     X, n_features = chunk.X, chunk.n_features
     for tree in range(first, stop):
         root = chunk.roots[tree]
-        for row in range(chunk.n_rows):
-            walks[count].at, walks[count].cells, walks[count].end = root, X + row * n_features, ends + count
+        for row in range(start, start + n_rows):
+            walks[count].at, walks[count].cells, walks[count].end = root, X + (row - start) * n_features, ends + count
             ends[count].row, ends[count].tree = row, tree
             count += skip_width == 0 or not skip[row * skip_width + (tree >> 3)] >> (tree & 7) & 1
             if count == _WALKS:
@@ -92,6 +118,7 @@ def _step_plainly(chunk: Chunk, n_active: int) -> None:
     for i in range(n_active):
         fork = forks[walks[i].at]
         _descend(walks[i], fork, walks[i].cells[fork.feature] > fork.threshold)
+        prefetch(forks + walks[i].at)
 
 
 @kernel
@@ -169,18 +196,31 @@ class Predictor:
         wanted = max(_CHUNK_CELLS // p, len(self.trees.forks) // len(self.trees))  # enough to repay fetching a tree
         size = max(1, min(wanted, _MOST_CELLS // p, -(-n // n_threads)))
 
+        stopped = threading.Event()
+
         def walk_share(thread: int) -> None:
-            chunk = self._new_chunk(n_features=p, delivery=delivery, n_outputs=sums.shape[1])
-            for start in range(thread * size, n, n_threads * size):
-                rows = slice(start, start + size)
-                chunk.X = cells = np.ascontiguousarray(X[rows].toarray() if sparse.issparse(X) else X[rows], np.float64)
-                chunk.n_rows, chunk.output = len(cells), sums[rows]
-                chunk.plain = self.trees.only_thresholds and not np.isnan(cells.min())
+            chunk = self._new_chunk(n_features=p, delivery=delivery, n_outputs=sums.shape[1], block=size)
+            span = max(size, _SPARSE_ROWS) if sparse.issparse(X) else size
+            for start in range(thread * span, n, n_threads * span):
+                rows = slice(start, start + span)
+                chunk.output = sums[rows]
                 if skip is not None:
                     chunk.skip, chunk.skip_width = skip[rows], skip.shape[1]
-                _walk_trees(chunk, trees.start, trees.stop)
+                if not stopped.is_set():
+                    self._walk(chunk, X[rows], trees)
 
-        run_all(walk_share, range(n_threads), n_threads)
+        run_all(walk_share, range(n_threads), n_threads, cancel=stopped.set if n_threads > 1 else None)
+
+    def _walk(self, chunk: Chunk, X: Matrix, trees: range) -> None:
+        cells = np.ascontiguousarray(X.data if sparse.issparse(X) else X, np.float64)
+        chunk.plain = self.trees.only_thresholds and not np.isnan(cells.min(initial=0))
+        if sparse.issparse(X):
+            rows = SparseRows(cells=cells, columns=X.indices.astype(np.int64), starts=X.indptr.astype(np.int64))
+            chunk.X = np.zeros(chunk.block * chunk.n_features)
+            _walk_sparse(chunk, rows, X.shape[0], trees.start, trees.stop)
+        else:
+            chunk.X = cells
+            _walk_trees(chunk, 0, len(X), trees.start, trees.stop)
 
     def _new_chunk(self, **settings: int) -> Chunk:
         trees = self.trees

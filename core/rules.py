@@ -8,8 +8,7 @@ then applies the best offer that respects the limits, or makes the node a leaf i
         while draw_feature(node, node.max_features):
             try_best_cut(node)
 
-Each load serves one call of `try_best_cut`, `try_random_cut`, `force_cut` or `best_gain`, or `all_cuts` and then
-`try_cut`. Gains come from the structure rows alone and compare only within a node.
+Gains come from the structure rows alone and compare only within a node.
 """
 
 from collections.abc import Callable
@@ -36,7 +35,7 @@ from forestlab.core.search.geometry import (
     value_range,
 )
 from forestlab.core.search.node import Node
-from forestlab.core.search.offers import key_above, listed_threshold, offer, offer_best, to_beat
+from forestlab.core.search.offers import cut_key, listed_threshold, offer, offer_best, to_beat
 from forestlab.core.search.projections import load_projection, set_term
 from forestlab.core.search.routes import best_cut
 from forestlab.core.search.scan import list_cuts
@@ -124,7 +123,7 @@ def restrict_cuts(node: Node, low: float, high: float) -> None:
 def try_cut(node: Node, threshold: float) -> None:
     """Offer one threshold of the loaded column, with missing values on the better side.
 
-    A categorical column is cut in the order that `all_cuts` gave it, or else at random.
+    A categorical column is cut in the order that the last call left it in, or else at random.
     """
     if node.column.categorical and not node.column.ordered:
         try_random_cut(node)
@@ -154,7 +153,7 @@ def force_cut(node: Node, threshold: float) -> bool:
         if column.low == column.high:
             return False
         threshold = below(node, column.high) + 0.5
-    key = key_above(node, threshold)
+    key = cut_key(node, threshold)
     if not column.has_missing or below(node, 2):
         return offer(node, 0.0, key, threshold)
     move_missing(node)
@@ -175,7 +174,7 @@ def between(node: Node, low: float, high: float) -> float:
 def _offer_threshold(node: Node, threshold: float) -> None:
     if threshold != threshold:
         return
-    key = key_above(node, threshold)
+    key = cut_key(node, threshold)
     _offer_if_better(node, key, threshold)
     if node.column.has_missing:
         move_missing(node)

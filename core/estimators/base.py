@@ -1,7 +1,7 @@
 """The scikit-learn estimator behind every variant."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
@@ -12,8 +12,9 @@ from sklearn.utils.validation import check_consistent_length, validate_data
 
 from forestlab.core.errors import InputError
 from forestlab.core.estimators import inputs
+from forestlab.core.estimators.parameters import give_constructor
 from forestlab.core.growth.planting import Planting
-from forestlab.core.growth.sampling import tree_weights
+from forestlab.core.growth.sampling import Sampling
 from forestlab.core.inspection import impurity_importances
 from forestlab.core.parts import Parts, Training
 from forestlab.core.predictor import MEAN, Predictor
@@ -24,7 +25,6 @@ MAX_ROWS = (1 << 30) - 1  # node indices have 32 bits
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
-@dataclass(kw_only=True, eq=False, repr=False)
 class TreeEstimator(BaseEstimator):
     """Trees grown from the `Parts` that `parts` returns.
 
@@ -36,7 +36,7 @@ class TreeEstimator(BaseEstimator):
     constraints: ClassVar[dict[str, list]] = {"random_state": ["random_state"]}
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
-        dataclass(kw_only=True, eq=False, repr=False)(cls)
+        give_constructor(cls)
         inherited = (vars(base).get("constraints", {}) for base in reversed(cls.__mro__))
         cls._parameter_constraints = {name: valid for part in inherited for name, valid in part.items()}
         super().__init_subclass__(**kwargs)
@@ -63,7 +63,8 @@ class TreeEstimator(BaseEstimator):
 
     def tree_weights(self, tree: int) -> np.ndarray:
         """Each training row's weight in a tree: 0 if left out, and negative for an honest tree's estimation rows."""
-        return next(self._tree_weights([range(len(self._fitted_trees()))[tree]]))
+        tree = range(len(self._fitted_trees()))[tree]
+        return next(self._samplings[tree].tree_weights([tree]))
 
     @property
     def feature_importances_(self) -> np.ndarray:
@@ -81,18 +82,20 @@ class TreeEstimator(BaseEstimator):
         if len(y) > MAX_ROWS:
             raise InputError(f"X has {len(y):,} rows; the limit is {MAX_ROWS:,}.")
         y, n_classes = self._encode_targets(y)
-        self._kept, self._weights = inputs.positive_rows(self._weigh(y, inputs.as_weights(sample_weight, len(y))))
-        self._n_rows, self._vocabulary = len(y), inputs.learn_vocabulary(X, self._kept)
+        kept, weights = inputs.positive_rows(self._weigh(y, inputs.as_weights(sample_weight, len(y))))
+        self._vocabulary = inputs.learn_vocabulary(X, kept)
         numbers = inputs.as_numbers(X, self._vocabulary, self)
         validate_data(self, X if hasattr(X, "columns") else numbers, skip_check_array=True)
         self._categorical = np.isin(np.arange(self.n_features_in_), list(self._vocabulary))
-        kept_numbers = numbers if isinstance(self._kept, slice) else numbers[self._kept]
-        data = Training(kept_numbers, y[self._kept], self._weights, n_classes, self._categorical)
+        kept_numbers = numbers if isinstance(kept, slice) else numbers[kept]
+        data = Training(kept_numbers, y[kept], weights, n_classes, self._categorical)
         parts = self.parts(data)
         if self._balances_each_tree():
             parts = replace(parts, rows=replace(parts.rows, balance_classes=True))
-        self._rows, self._n_outputs = parts.rows, max(n_classes, 1)
-        self.trees_ = self._grow(data, parts)
+        earlier = self._samplings if hasattr(self, "trees_") and getattr(self, "warm_start", False) else []
+        self.trees_, self._n_outputs = self._grow(data, parts), max(n_classes, 1)
+        sampling = Sampling(parts.rows, len(y), kept, weights, self._seed)
+        self._samplings: list[Sampling] = earlier + [sampling] * (len(self.trees_) - len(earlier))
         return numbers, y
 
     def _grow(self, data: Training, parts: Parts) -> Trees:
@@ -146,14 +149,6 @@ class TreeEstimator(BaseEstimator):
 
     def _vote(self) -> int:
         return MEAN
-
-    def _tree_weights(self, trees: Iterable[int]) -> Iterator[np.ndarray]:
-        n_kept = self._n_rows if isinstance(self._kept, slice) else len(self._kept)
-        plan = self._rows.plan(n_kept, self._weights, self._seed)
-        for tree in trees:
-            weights = np.zeros(self._n_rows)
-            weights[self._kept] = tree_weights(plan, tree)
-            yield weights
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import field
+from itertools import groupby
 from numbers import Integral
 from typing import Any, ClassVar
 
@@ -24,7 +24,7 @@ from forestlab.core.trees import Trees
 class Forest(TreeEstimator):
     """Adds `n_estimators`, `n_jobs`, `verbose` and `warm_start`, which keeps the trees so far and grows the rest."""
 
-    n_estimators: int = field(default=100, kw_only=False)
+    n_estimators: int = 100
     n_jobs: int | None = None
     verbose: int = 0
     warm_start: bool = False
@@ -91,7 +91,10 @@ class OutOfBagForest(Forest):
     def _score_out_of_bag(self, X: Matrix, y: np.ndarray) -> None:
         trees = range(len(self.trees_))
         in_bag, n_votes = np.zeros((len(y), (len(trees) + 7) // 8), np.uint8), np.zeros(len(y))
-        for tree, weights in enumerate(self._tree_weights(trees)):
+        if any(sampling.n_rows != len(y) for sampling in self._samplings):
+            raise InputError("With warm_start, oob_score needs the same rows as the earlier fits.")
+        batches = groupby(trees, self._samplings.__getitem__)  # warm starts may have sampled in different ways
+        for tree, weights in enumerate(w for sampling, batch in batches for w in sampling.tree_weights(batch)):
             in_bag[:, tree // 8] |= (weights != 0).view(np.uint8) << tree % 8
             n_votes += weights == 0
         sums = np.zeros((len(y), self._n_outputs))
@@ -102,7 +105,7 @@ class OutOfBagForest(Forest):
             )
             warnings.warn(message, stacklevel=2)
         scored = np.zeros(len(y), bool)
-        scored[self._kept] = n_votes[self._kept] > 0
+        scored[self._samplings[-1].kept] = n_votes[self._samplings[-1].kept] > 0
         votes = sums / np.where(n_votes > 0, n_votes, np.nan)[:, None]
         metric = self.oob_score if callable(self.oob_score) else None
         self._keep_oob(votes)

@@ -1,10 +1,12 @@
 """From what users pass to numbers: validation, and codes for categories."""
 
+from datetime import date, time, timedelta
+from decimal import Decimal
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api import types
 from scipy import sparse
 from sklearn.utils.validation import check_array, column_or_1d
 
@@ -12,6 +14,7 @@ from forestlab.core.errors import InputError
 from forestlab.core.table import Matrix
 
 Vocabulary = dict[int, dict[Any, int]]  # for each categorical column, by position: the codes of its categories
+_UNUSABLE = date | time | timedelta | pd.Period | np.datetime64 | np.timedelta64 | complex
 
 
 def learn_vocabulary(X: Any, rows: np.ndarray | slice) -> Vocabulary:
@@ -38,10 +41,15 @@ def _is_numeric(dtype: Any) -> bool:
 
 
 def _is_categorical(column: pd.Series) -> bool:
-    if column.dtype.kind in "Mmc":
-        raise InputError(f"Column {column.name!r} has the type {column.dtype}. Convert it to numbers or categories.")
-    numbers = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
-    return types.infer_dtype(column) not in numbers if column.dtype == object else not _is_numeric(column.dtype)
+    """Text and declared categories are. Numbers and dates must not pass for them, however they are stored."""
+    if isinstance(column.dtype, pd.CategoricalDtype) or _is_numeric(column.dtype):
+        return isinstance(column.dtype, pd.CategoricalDtype)
+    values = column.dropna().astype(object).unique()
+    if any(isinstance(value, _UNUSABLE) for value in values):
+        raise InputError(
+            f"Column {column.name!r} holds values like {values[0]!r}. Convert it to numbers or categories."
+        )
+    return not all(isinstance(value, Real | Decimal | np.bool_) for value in values)
 
 
 def as_numbers(X: Any, vocabulary: Vocabulary, model: object) -> Matrix:
@@ -84,7 +92,8 @@ def _frame_as_numbers(X: pd.DataFrame, vocabulary: Vocabulary) -> Matrix:
 def _floats(column: pd.Series) -> np.ndarray:
     if column.dtype.kind in "Mmc":
         raise TypeError(f"it has the type {column.dtype}")
-    return column.to_numpy(np.float64, na_value=np.nan)
+    numbers = column if _is_numeric(column.dtype) else column.astype(object).where(column.notna(), np.nan)
+    return numbers.to_numpy(np.float64, na_value=np.nan)
 
 
 def _codes(column: pd.Series, known: dict[Any, int]) -> np.ndarray:
@@ -106,6 +115,8 @@ def as_targets(y: Any, model: object) -> np.ndarray:
     """A vector without gaps."""
     if y is None:
         raise InputError(f"{type(model).__name__} requires y to be passed, but the target y is None.")
+    if isinstance(y, pd.Series) and not y.hasnans:
+        y = np.asarray(y.infer_objects())  # scikit-learn would turn nullable integers into floats
     y = column_or_1d(y, warn=True)
     if (gaps := np.flatnonzero(pd.isna(y))).size:
         raise InputError(

@@ -9,7 +9,7 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils._param_validation import StrOptions
 from sklearn.utils.multiclass import check_classification_targets
 
-from forestlab.core.errors import InputError, unknown
+from forestlab.core.errors import InputError
 from forestlab.core.estimators.base import TreeEstimator
 from forestlab.core.predictor import HARD, SOFT
 
@@ -54,8 +54,8 @@ class Classifier(ClassifierMixin, TreeEstimator):
         try:
             codes, classes = pd.factorize(y, sort=True)
             self.classes_ = np.asarray(classes, y.dtype)
-            if y.dtype.kind == "f":
-                check_classification_targets(y)
+            if all(isinstance(label, float | np.floating) for label in classes):
+                check_classification_targets(y.astype(np.float64))
         except TypeError as error:
             raise InputError(f"The labels cannot be sorted: {error}") from None
         self.n_classes_ = len(self.classes_)
@@ -73,7 +73,7 @@ class Classifier(ClassifierMixin, TreeEstimator):
         labels = self.classes_.tolist()
         # A fold may lack a class, so a stray label is a mistake only if some class then goes without a weight.
         if (strays := by_label.keys() - labels) and labels - by_label.keys():
-            raise unknown("class in class_weight", strays.pop(), map(repr, labels))
+            raise InputError(f"class_weight has the key {strays.pop()!r}, but the classes are {labels[:20]}.")
         if not all(0 <= weight < np.inf for weight in by_label.values()):
             raise InputError(f"class_weight must be finite and not negative, but is {by_label}.")
         return np.array([by_label.get(label, 1.0) for label in labels], np.float64)

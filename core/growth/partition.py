@@ -37,14 +37,15 @@ def _partition(grove: Grove, rows: Ints, count: int) -> int:
     if best.kind <= MISSING_RIGHT:
         feature = node.table.features[best.feature]
         gather(node.table, feature, rows, count, ranks)
-        key, exception = best.key, feature.n_levels if best.kind == MISSING_LEFT else -1
+        # `gap` is the rank of missing cells, if they go left in spite of being the highest.
+        key, gap = best.key, feature.n_levels if best.kind == MISSING_LEFT else -1
     else:
         _mark_sides(node, rows, count, ranks)
-        key, exception = 1, -1
+        key, gap = 1, -1
     n_left = n_right = 0
     for i in range(0, count, LANES):
         block, keys = load(rows + i), load(ranks + i)
-        keys = where(keys == exception, -1, keys)
+        keys = where(keys == gap, -1, keys)
         left, right = (keys < key) & within(i, count), (keys >= key) & within(i, count)
         store(lefts + n_left, packed(left, block))
         store(rights + n_right, packed(right, block))

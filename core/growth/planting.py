@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import xlogy
 
+from forestlab.core.errors import InputError
 from forestlab.core.growth.grove import (
     BEST_FIRST,
     BREADTH_FIRST,
@@ -18,7 +19,7 @@ from forestlab.core.growth.grove import (
     Recipe,
 )
 from forestlab.core.growth.grower import grow_trees
-from forestlab.core.growth.sampling import tree_weights
+from forestlab.core.growth.sampling import Sampling
 from forestlab.core.growth.views import as_projections, project_rows, view_terms
 from forestlab.core.jit.arrays import PADDING
 from forestlab.core.jit.compiler import compile_now
@@ -86,19 +87,22 @@ class Planting:
 
     def _grow_with_view(self, tree: int) -> Trees:
         assert self.parts.view
-        weights = tree_weights(self.parts.rows.plan(len(self.order), self.data.weights, self.seed), tree)
+        sampling = Sampling(self.parts.rows, len(self.order), slice(None), self.data.weights, self.seed)
+        (weights,) = sampling.tree_weights([tree])
         view = self.parts.view(weights, np.random.default_rng([self.seed, tree]))
         if view.projection is None:
             return self._grow(self._see(self._grove(1), view), tree, 1)
-        terms = view_terms(view)
+        terms = view_terms(view, self.data.X.shape[1])
         grove = self._new_grove(encode(project_rows(self.data, terms), self.order), 1)
         return as_projections(self._grow(self._see(grove, view), tree, 1), terms)
 
     def _see(self, grove: Grove, view: View) -> Grove:
-        features = np.arange(grove.node.n_features)
-        grove.recipe.features = features = features[slice(None) if view.features is None else view.features].astype(
-            "i4"
-        )
+        """Set the features that the next tree may draw, and its rule's parameters."""
+        p = grove.node.n_features
+        features = np.arange(p) if view.features is None else np.unique(view.features)
+        if features.dtype.kind not in "iu" or features[0] < 0 or features[-1] >= p:
+            raise InputError(f"A view's features must be one or more column numbers below {p}.")
+        grove.recipe.features = features.astype(np.int32)
         params = np.append(self.parts.params, view.params) if len(view.params) else self.parts.params
         grove.recipe.params = np.ascontiguousarray(params, np.float64)
         grove.node.draws.size = len(features)

@@ -9,7 +9,8 @@ _GONE = -1
 @kernel
 def prune(grove: Grove) -> None:
     """Keep the smallest subtree that minimises its leaves' impurity plus `ccp_alpha` for each leaf."""
-    forks, summaries, costs = grove.node.forks, grove.summaries, grove.frontier.priorities
+    forks, summaries = grove.node.forks, grove.summaries
+    costs = grove.frontier.priorities  # the frontier is empty by now, so its arrays are free
     for at in range(grove.n_nodes - 1, -1, -1):  # children come after their parents
         costs[at] = summaries[at].impurity * summaries[at].weight / summaries[0].weight + grove.recipe.ccp_alpha
         left = at + forks[at].child
@@ -33,5 +34,5 @@ def _drop_unreachable(grove: Grove) -> None:
             child, source = node.forks[at].child, places[node.cells[at].source]
             node.forks[to], node.cells[to], node.kinds[to] = node.forks[at], node.cells[at], node.kinds[at]
             grove.summaries[to] = grove.summaries[at]
-            node.forks[to].child, node.cells[to].source = places[at + child] - to, source
+            node.forks[to].child, node.cells[to].source = places[at + child] - to if child else 0, source
     grove.n_nodes = kept

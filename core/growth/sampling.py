@@ -1,10 +1,11 @@
 """Rows per tree. A sampler writes each row's weight in one tree, with 0 for a row left out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from forestlab.core.errors import InputError
 from forestlab.core.jit.compiler import inlined, kernel
 from forestlab.core.jit.random import below, binomial, substream, uniform
 from forestlab.core.jit.structs import Floats, Ints, Struct, UInt64
@@ -115,6 +116,12 @@ class Rows:
     by_coin: bool = False  # toss a coin for each row, so that `subsample` and the division have random sizes
     balance_classes: bool = False  # reweigh each tree's rows so that its classes weigh the same
 
+    def __post_init__(self) -> None:
+        if self.size is not None and not 1 <= self.size < 1 << 53:
+            raise InputError(f"A tree's sample must be a number of rows, at least 1, but is {self.size}.")
+        if self.structure_fraction is not None and not 0 < self.structure_fraction < 1:
+            raise InputError(f"structure_fraction must lie between 0 and 1, but is {self.structure_fraction}.")
+
     def plan(self, n_rows: int, row_weights: np.ndarray | None, seed: int) -> Plan:
         sample = Sample(n_rows=n_rows, size=self.size or n_rows, by_coin=self.by_coin, weights=np.empty(n_rows))
         if row_weights is not None:
@@ -135,7 +142,21 @@ class Rows:
         return counts and not self.balance_classes
 
 
-def tree_weights(plan: Plan, tree: int) -> np.ndarray:
-    """Each row's weight in a tree, drawn again from the seed. Estimation rows have negative weights."""
-    draw_rows(plan, tree)
-    return np.array(plan.sample.weights)
+@dataclass(frozen=True, eq=False)
+class Sampling:
+    """All it takes to draw the rows of fitted trees again."""
+
+    rows: Rows
+    n_rows: int
+    kept: np.ndarray | slice  # the rows of positive weight
+    weights: np.ndarray | None  # theirs
+    seed: int
+
+    def tree_weights(self, trees: Iterable[int]) -> Iterator[np.ndarray]:
+        """Each row's weight in each tree. Estimation rows have negative weights."""
+        plan = self.rows.plan(np.arange(self.n_rows)[self.kept].size, self.weights, self.seed)
+        for tree in trees:
+            draw_rows(plan, tree)
+            weights = np.zeros(self.n_rows)
+            weights[self.kept] = np.asarray(plan.sample.weights)
+            yield weights

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
+from forestlab.core.errors import InputError
 from forestlab.core.jit.compiler import kernel
 from forestlab.core.jit.structs import Bytes, Floats, Longs, Struct
 from forestlab.core.parts import Training, View
@@ -22,10 +23,12 @@ class _Job(Struct):
     columns: Floats
 
 
-def view_terms(view: View) -> list[np.ndarray]:
+def view_terms(view: View, n_features: int) -> list[np.ndarray]:
     """Each projected column as it is stored in a tree."""
     matrix = sparse.csc_array(view.projection)
-    centres = np.zeros(matrix.shape[0]) if view.centres is None else view.centres
+    centres = np.zeros(n_features) if view.centres is None else np.asarray(view.centres)
+    if matrix.shape[0] != n_features or centres.shape != (n_features,):
+        raise InputError(f"A view's projection and centres need a row for each of the {n_features} features.")
     terms = np.column_stack([matrix.indices, matrix.data, centres[matrix.indices]])
     return [np.append(len(column), column).astype(np.float64) for column in np.split(terms, matrix.indptr[1:-1])]
 

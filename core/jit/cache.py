@@ -64,7 +64,7 @@ class KernelCache(NullCache):
 
 def fingerprint(function: FunctionType) -> str:
     """Changes whenever the core, the function, or a function or constant that it reaches does."""
-    return _digest(_CORE + b"".join(_describe(value) for value in reach(function)))
+    return _digest(_CORE + repr([_describe(value) for value in reach(function)]).encode())
 
 
 def reach(value: Any, seen: set[int] | None = None) -> Iterator[Any]:
@@ -103,6 +103,8 @@ def _is_ours(module: str | None) -> bool:
 def _describe(value: Any) -> bytes:
     if isinstance(value, CodeType):
         return value.co_code + repr(value.co_names).encode()
+    if isinstance(value, tuple):
+        return b"tuple %d" % len(value)
     if isinstance(value, np.ndarray):
         return repr((value.dtype, value.shape)).encode() + value.tobytes()
     if isinstance(value, int | float | complex | str | bytes | np.generic):

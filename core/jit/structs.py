@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, get_args, get_
 import numpy as np
 from llvmlite import ir
 from numba import from_dtype, types
-from numba.core.cgutils import raw_memmove
+from numba.core.cgutils import get_or_insert_function, raw_memmove
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import (
     NativeValue,
     infer_getattr,
+    intrinsic,
     lower_builtin,
     lower_getattr_generic,
     lower_setattr_generic,
@@ -236,3 +237,17 @@ def _set_item(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     else:
         _write(context, builder, address, item, ITEMS, args[2], signature.args[2])
     return context.get_dummy_value()
+
+
+@intrinsic
+def prefetch(typing: Any, pointer: PointerType) -> tuple:
+    """Start to fetch memory that will be read soon."""
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        read, nearest_cache, data = (ir.IntType(32)(option) for option in (0, 3, 1))
+        function = ir.FunctionType(ir.VoidType(), [args[0].type, read.type, read.type, read.type])
+        builder.call(
+            get_or_insert_function(builder.module, function, "llvm.prefetch.p0"), [args[0], read, nearest_cache, data]
+        )
+
+    return types.void(pointer), lower

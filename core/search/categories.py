@@ -16,16 +16,16 @@ _EXHAUSTIVE = 8
 
 @kernel
 def find_categories(node: Node) -> None:
-    """List the categories present in a freshly loaded column, and place them in the order of their codes."""
+    """List the categories present in the loaded column, and place them in the order of their codes."""
     column, categories, items = node.column, node.categories, node.work.sorter.items
     places, count = categories.places, 0
     for i in range(categories.count):
         places[categories.present[i]] = -1
     for i in range(node.size):
-        code = categories.codes[i] = column.keys[i]
+        code = categories.codes[i] = categories.codes[i] if column.ordered else column.keys[i]
         if places[code] < 0:
             places[code], items[count], count = 0, code << 32 | count, count + 1
-    sort(node.work.sorter, items, count, column.high)
+    sort(node.work.sorter, items, count, column.n_levels)
     for i in range(count):
         categories.present[i], places[items[i] >> 32] = items[i] >> 32, i
     categories.count = count

@@ -2,7 +2,7 @@
 
 from forestlab.core.jit.arrays import extremes, keep, within
 from forestlab.core.jit.compiler import inlined, kernel
-from forestlab.core.jit.lanes import LANES, load, steps, take, where
+from forestlab.core.jit.lanes import LANES, load, steps, store, take, where
 from forestlab.core.jit.random import below
 from forestlab.core.jit.structs import Floats
 from forestlab.core.search.node import Node
@@ -22,6 +22,7 @@ def draw_feature(node: Node, budget: int) -> bool:
         return False
     while draws.n_drawn < draws.size and (draws.n_spent < budget or draws.n_drawn == draws.n_constant):
         draws.n_spent += 1
+        # Draw among the features not yet drawn, order[at:], and the known constant ones, which need no loading.
         at = draws.n_drawn
         pick = at + below(node, draws.n_unseen + draws.size - at) - draws.n_unseen
         if pick < at:
@@ -47,8 +48,10 @@ def _load(node: Node, feature: int) -> bool:
     column, described = node.column, node.table.features[feature]
     start_column(node, feature, node.table.levels + described.first_level, described.n_levels)
     column.categorical = described.categorical
-    if described.starts_at_zero and described.n_listed < node.size * (1 if described.width else _BISECTION_STEPS):
+    if 0 <= described.n_listed < node.size * (1 if described.width else _BISECTION_STEPS):
         _read_list(node, described)
+        if not described.starts_at_zero:
+            _add_zeros(node, described.zero)
     else:
         gather(node.table, described, node.rows, node.size, column.keys)
         if described.starts_at_zero:
@@ -91,6 +94,19 @@ def set_positions(node: Node, present: bool) -> None:
     for i in range(node.size):
         node.positions[node.rows[i]] = i if present else -1
     node.has_positions = present
+
+
+@kernel
+def _add_zeros(node: Node, zero: int) -> None:
+    """Zeros that are not the lowest value need entries of their own."""
+    column, listed_keys = node.column, node.work.ranks
+    for j in range(0, column.count, LANES):
+        store(listed_keys + j, load(column.keys + j))
+    for i in range(0, node.size, LANES):
+        store(column.keys + i, zero)
+    for j in range(column.count):
+        column.keys[column.members[j]] = listed_keys[j]
+    column.count, column.members = node.size, column.everyone
 
 
 @inlined

@@ -71,13 +71,14 @@ def gain_of(node: Node, right: Floats) -> float:
 @kernel
 def describe_classes(node: Node, examples: Example) -> None:
     """Fill in the node's weights, classes and impurity."""
-    totals, label, previous, weight, terms = node.totals, -1, -1.0, 0.0, 0.0
+    totals, label, previous = node.totals, -1, -1.0
+    weight = terms = 0.0
+    totals[1] = 0.0  # a pure node is scored as two classes, one of them empty
     for i in range(node.size):
         example = examples[node.rows[i]]
         label, previous = label + (example.target > previous), example.target
         node.weights[i], node.labels[i], node.amounts[i] = example.weight, label, example.weight * label
         totals[label] = weight = weight + example.weight
-    totals[label + 1] = 0.0  # a pure node is scored as two classes, one of them empty
     for c in range(label, -1, -1):  # from running totals to each class's own
         totals[c] -= totals[c - 1] if c else 0.0
         terms += class_term(node.criterion, totals[c])

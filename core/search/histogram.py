@@ -47,9 +47,13 @@ def bin_shift(node: Node) -> int:
 
 @kernel
 def best_by_histogram(node: Node, shift: int, to_beat: float) -> tuple[float, int]:
-    """Bins run from the highest keys down. There is a row of them for each class, and one for all classes."""
+    """Bins run from the highest keys down. Each class has a row of them, and the last row is for all classes:
+
+    eight zeros | class 0's bins | eight zeros | class 1's bins | ... | eight zeros | all classes' bins
+                ^ sums                         ^ sums + stride
+    """
     n_bins = ((node.column.high - node.column.low) >> shift) + 1
-    stride = (n_bins + LANES - 1) // LANES * LANES + LANES  # zeros before each row stand for "no bin yet"
+    stride = (n_bins + LANES - 1) // LANES * LANES + LANES  # the zeros stand for "no bin yet"
     sums = node.work.histogram + LANES
     _count(node, shift, sums, stride)
     _accumulate(node, sums, stride, n_bins)

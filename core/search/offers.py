@@ -12,6 +12,7 @@ from forestlab.core.search.scan import best_listed, list_cuts
 from forestlab.core.table import gather
 from forestlab.core.trees import CATEGORY_LIST, CATEGORY_MASK, MASK_BITS, MISSING_LEFT, MISSING_RIGHT, PROJECTION, TERM
 
+_FEW_ROWS = 32
 TOO_LOW, ALLOWED, TOO_HIGH = -1, 0, 1
 
 
@@ -87,6 +88,19 @@ def midpoint(node: Node, lower: int, upper: int) -> float:
 @inlined
 def key_above(node: Node, threshold: float) -> int:
     return first_above(node.column.levels, 0, node.column.n_levels, threshold)
+
+
+@kernel
+def cut_key(node: Node, threshold: float) -> int:
+    """A key that parts the node's structure rows as the threshold does."""
+    column = node.column
+    stop = min(column.high + 1, column.n_levels)
+    if column.count > _FEW_ROWS:
+        return first_above(column.levels, column.low, stop, threshold)
+    key = column.low if column.levels[column.low] > threshold else stop
+    for j in range(column.count):  # these cache misses overlap, where those of a bisection come in turn
+        key = where((column.levels[column.keys[j]] > threshold) & (column.keys[j] < key), column.keys[j], key)
+    return key
 
 
 @kernel

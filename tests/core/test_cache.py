@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import forestlab.core
+from forestlab.core.jit.cache import fingerprint
 
 MAIN = """
 from forestlab.core.jit.compiler import kernel
@@ -101,3 +102,10 @@ def test_a_second_process_fits_without_compiling(tmp_path):
     (tmp_path / "fit.py").write_text(FIT)
     output(start(tmp_path, "fit.py"))
     assert output(start(tmp_path, "fit.py")) == "True 1.0 0"
+
+
+def test_neighbouring_constants_do_not_run_together():
+    def function(*constants):
+        return lambda: constants
+
+    assert len({fingerprint(function(*values)) for values in [(1, 25), (12, 5), ((1,), 25), ((1, 25),)]}) == 4

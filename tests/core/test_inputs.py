@@ -1,13 +1,17 @@
 """Tables, labels and weights as users pass them."""
 
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from scipy import sparse
 from sklearn.exceptions import NotFittedError
 
 from forestlab.core.errors import InputError
-from forestlab.variants import make, names
+from forestlab.variants import BreimanForestClassifier, BreimanForestRegressor, make, names
+from forestlab.variants.classic.breiman import BreimanForest
 from tests.core.problems import mixed
 
 OURS = names(family="classic") + names(family="consistent")
@@ -36,6 +40,8 @@ def read_only(array):
         pd.DataFrame,
         lambda a: pd.DataFrame(a).astype({0: "Int64", 1: "Float32", 2: object}),
         lambda a: pd.DataFrame.sparse.from_spmatrix(sparse.csc_array(a)),
+        lambda a: pd.DataFrame(a).astype(pd.ArrowDtype(pa.decimal128(25, 4))),
+        lambda a: pd.DataFrame(a).map(lambda value: [False, True, Decimal(2), 3.0][value] if value < 4 else int(value)),
         sparse.coo_array,
         sparse.lil_matrix,
         lambda a: sparse.coo_array(a - 1) + sparse.coo_array(np.ones_like(a)),
@@ -53,7 +59,13 @@ def test_duplicate_sparse_entries_are_summed_in_a_copy():
 
 @pytest.mark.parametrize(
     "labels",
-    [np.where(y, "yes", "no"), np.where(y, 7.0, -2.0), pd.Series(np.where(y, "b", "a"), dtype="category"), list(y)],
+    [
+        np.where(y, "yes", "no"),
+        np.where(y, 7.0, -2.0),
+        pd.Series(np.where(y, "b", "a"), dtype="category"),
+        list(y),
+        pd.Series(y + 2**60, dtype="Int64"),
+    ],
 )
 def test_labels_come_back_as_given(labels):
     assert list(forest("cart").fit(X, labels).predict(X)) == list(labels)
@@ -135,7 +147,10 @@ def spoilt(array, value):
         ((spoilt(X, np.inf), y), "Column 2 of X contains infinity"),
         ((sparse.csr_array(spoilt(X, -np.inf)), y), "Column 2 of X contains infinity"),
         ((pd.DataFrame(spoilt(X, np.inf), columns=[*"abcd"]), y), "Column 'c' of X contains infinity"),
-        ((pd.DataFrame({"when": pd.date_range("2020", periods=80)}), y), "Column 'when' has the type datetime"),
+        ((pd.DataFrame({"when": pd.date_range("2020", periods=80)}), y), "Column 'when' holds values like Timestamp"),
+        ((pd.DataFrame({"when": pd.date_range("2020", periods=80).date}), y), "Column 'when' holds"),
+        ((pd.DataFrame({"when": pd.period_range("2020", periods=80)}), y), "Column 'when' holds"),
+        ((X, (y + 0.5).astype(object)), "continuous"),
         ((X, spoilt(y, np.nan)), "1 missing values .* row 5"),
         ((X, spoilt(y, None)), "1 missing values .* row 5"),
         ((X, spoilt(y, np.inf)), "y contains infinity"),
@@ -179,3 +194,23 @@ def test_bad_rows_to_predict_are_named():
 def test_bad_parameters_are_named(params, message):
     with pytest.raises(ValueError, match=message):
         forest(**params).fit(X, y)
+
+
+def test_subclasses_keep_their_defaults_and_constructors():
+    class Fewer(BreimanForestClassifier):
+        n_estimators = 7
+
+    class Mine(BreimanForest): ...
+
+    class MineRegressor(Mine, BreimanForestRegressor): ...
+
+    class ByHand(BreimanForestClassifier):
+        def __init__(self, depth=2):
+            super().__init__(max_depth=depth)
+            self.depth = depth
+
+    class Child(ByHand): ...
+
+    assert (Fewer().n_estimators, MineRegressor().max_features, Child(3).max_depth) == (7, 1.0, 3)
+    with pytest.raises(TypeError, match="n_trees"):
+        Fewer(n_trees=3)

@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 
+from forestlab.core.errors import InputError
 from forestlab.core.estimators import Classifier, Forest, Growth, Parts, Regressor, Rows, View, subsample
 from forestlab.core.rules import (
     all_cuts,
+    best_gain,
     cell_side,
     choice,
     draw_feature,
@@ -14,6 +16,7 @@ from forestlab.core.rules import (
     rule,
     try_best_cut,
     try_cut,
+    try_random_cut,
 )
 from forestlab.variants.classic.breiman import best_cut_rule
 from tests.core import reference
@@ -158,3 +161,42 @@ def test_a_batch_that_fills_its_room_exactly_goes_on_in_more(depth):
     for n_estimators in range(2, 64, 2):
         model = fit(Parts(halve_until_spent, [depth], growth=label_free("depth")), X[:2], y[:2], n_estimators)
         assert model.n_nodes_ == n_estimators * (2 ** (depth + 1) - 1)
+
+
+@rule
+def look_then_cut(node, params):
+    while draw_feature(node, node.max_features):
+        if best_gain(node) > 0:
+            try_random_cut(node)
+            try_best_cut(node)
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_one_load_serves_any_number_of_calls(n_classes):
+    frame, labels = problem(["few categories", "many categories", "gaps"], 300, n_classes, seed=1)
+    twice, once = (
+        fit(Parts(each, growth=Growth(max_depth=1)), frame, labels, 1) for each in (look_then_cut, best_cut_rule)
+    )
+    assert twice.predict_proba(frame) == pytest.approx(once.predict_proba(frame))
+
+
+@pytest.mark.parametrize(
+    ("parts", "message"),
+    [
+        (lambda: Parts(look_then_cut.py_func), "@rule"),
+        (lambda: Parts(best_cut_rule, rows=Rows(subsample, 0.5)), "at least 1"),
+        (lambda: Parts(best_cut_rule, rows=Rows(structure_fraction=0.0)), "between 0 and 1"),
+        (lambda: Parts(best_cut_rule, growth=Growth("bredth")), "Did you mean 'breadth'"),
+        (lambda: Parts(best_cut_rule, view=lambda *_: View(features=(0, 6))), "below 6"),
+        (lambda: Parts(best_cut_rule, view=lambda *_: View(features=[])), "one or more"),
+        (lambda: Parts(best_cut_rule, view=lambda *_: View(projection=np.eye(9))), "each of the 6"),
+    ],
+)
+def test_bad_parts_are_named(parts, message):
+    with pytest.raises(InputError, match=message):
+        fit(parts())
+
+
+def test_a_view_may_repeat_features():
+    model = fit(Parts(best_cut_rule, view=lambda *_: View(features=[1, 4] * 500)))
+    assert set(split_features(model.trees_)) == {1, 4}

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import sparse
 from sklearn.datasets import load_wine, make_friedman1
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.tree import DecisionTreeRegressor
@@ -130,6 +131,29 @@ def test_out_of_bag_accuracy_is_chance_on_shuffled_labels(params, weighted):
     assert model.oob_score_ == pytest.approx(0.5, abs=0.05)
 
 
+def test_out_of_bag_rows_stay_true_when_a_warm_start_samples_differently():
+    X, y = np.arange(2000)[:, None], np.random.default_rng(0).permutation(2000) % 2
+    model = make("breiman", n_estimators=40, oob_score=True, warm_start=True, random_state=0).fit(X, y)
+    before = model.tree_weights(3)
+    model.set_params(n_estimators=41, max_samples=0.3).fit(X, y, 1 + np.arange(2000) % 5)
+    assert model.oob_score_ == pytest.approx(0.5, abs=0.05)
+    assert np.array_equal(model.tree_weights(3), before)
+    with pytest.raises(InputError, match="same rows"):
+        model.set_params(n_estimators=42).fit(X[:99], y[:99])
+
+
+def test_sparse_rows_are_predicted_as_dense_ones_across_blocks():
+    X = sparse.random_array((9000, 300), density=0.02, rng=0, format="csr")
+    models = [
+        make("breiman", "regression", n_estimators=9, max_depth=9, oob_score=True, n_jobs=2, random_state=0)
+        for _ in "ab"
+    ]
+    with pytest.warns(UserWarning, match="every tree"):
+        listed, dense = (model.fit(rows, X.sum(axis=1)) for model, rows in zip(models, (X, X.toarray()), strict=True))
+    assert np.array_equal(listed.apply(X), dense.apply(X.toarray()))
+    assert np.array_equal(listed.oob_prediction_, dense.oob_prediction_, equal_nan=True)
+
+
 @pytest.mark.parametrize(
     "params",
     [
@@ -144,7 +168,10 @@ def test_out_of_bag_accuracy_is_chance_on_shuffled_labels(params, weighted):
 )
 def test_limits_mean_what_they_do_in_scikit_learn(params):
     X, y = make_friedman1(442, noise=1, random_state=0)
-    X, params = X.astype(np.float32), {"min_samples_leaf": 8, "random_state": 0} | params  # no ties between features in tiny nodes
+    X, params = (
+        X.astype(np.float32),
+        {"min_samples_leaf": 8, "random_state": 0} | params,
+    )  # no ties between features in tiny nodes
     ours, theirs = make("cart", "regression", **params).fit(X, y), DecisionTreeRegressor(**params).fit(X, y)
     assert ours.n_nodes_ == theirs.tree_.node_count
     assert ours.predict(X) == pytest.approx(theirs.predict(X))

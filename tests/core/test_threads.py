@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from forestlab.core.predictor import Predictor
 from forestlab.variants import make, names
 from tests.core.problems import mixed
 
@@ -40,16 +41,40 @@ def test_threads_predict_together():
         assert all(np.array_equal(found, model.predict_proba(X)) for found in pool.map(model.predict_proba, [X] * 8))
 
 
+@pytest.fixture(autouse=True)
+def interruptible():
+    """A shell starts background jobs with Ctrl-C ignored."""
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, handler)
+
+
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_ctrl_c_stops_a_long_tree_promptly(n_jobs):
     x = np.arange(400_000)[:, None]  # alternating labels peel off one row at a time, for many minutes
     model = make("breiman", n_estimators=4, bootstrap=False, n_jobs=n_jobs).fit(x[:9], x[:9, 0] % 2)
     threads, start = threading.active_count(), time.monotonic()
     timer = threading.Timer(1, signal.pthread_kill, [threading.main_thread().ident, signal.SIGINT])
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     timer.start()
     with pytest.raises(KeyboardInterrupt):
         model.fit(x, x[:, 0] % 2)
-    timer.join(), signal.signal(signal.SIGINT, handler)
+    timer.join()
     assert time.monotonic() - start < 5
     assert threading.active_count() == threads
+
+
+def test_ctrl_c_stops_threaded_prediction(monkeypatch):
+    X, y = mixed(300)
+    model, calls = make("breiman", n_jobs=2).fit(X, y), []
+
+    def slow_walk(*args):
+        calls.append(args)
+        if len(calls) == 5:
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        time.sleep(0.2)
+
+    monkeypatch.setattr(Predictor, "_walk", slow_walk)
+    monkeypatch.setattr("forestlab.core.predictor._MOST_CELLS", 20)
+    with pytest.raises(KeyboardInterrupt):
+        model.predict(X)
+    assert len(calls) < 20  # of 150

@@ -230,3 +230,16 @@ def test_excess_risk_falls_under_a_schedule(name):
 
     small, large = (np.mean([wrong(name, n, **schedule) for _ in range(4)]) for n in (64, 8192))
     assert large < min(small / 2, 0.02) < 0.15 < wrong("breiman", 8192)
+
+
+@pytest.mark.parametrize(("form", "leaves"), [("benchmark", 60), ("paper", 64)])
+def test_biau12_grows_on_past_constant_features(form, leaves):
+    rows = np.column_stack([X[:, :1], np.ones((300, 4))])
+    assert set(n_leaves(make("biau12", "regression", form=form, random_state=0).fit(rows, X[:, 0]))) == {leaves}
+
+
+def test_pure_nodes_split_alike_on_any_number_of_threads():
+    for seed in range(20):
+        params = {"n_estimators": 20, "stop_at_purity": False, "random_state": seed}
+        a, b = (make("bernoulli", n_jobs=n_jobs, **params).fit(X, np.arange(300) < 1) for n_jobs in (1, 4))
+        assert reference.same_splits(a.trees_, b.trees_)

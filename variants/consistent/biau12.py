@@ -15,6 +15,7 @@ from forestlab.core.rules import (
     best_gain,
     cell_side,
     force_cut,
+    has_split,
     inlined,
     load_feature,
     rule,
@@ -31,6 +32,8 @@ def best_centre_rule(node: Node, params: Floats) -> None:
         centre = _load_centre(node, below(node, node.n_features), params[0] > 0)
         if not np.isnan(centre):
             try_cut(node, centre)
+    if not has_split(node):
+        _halve_any(node, params[0] > 0)
 
 
 @rule
@@ -41,9 +44,27 @@ def centre_of_best_feature_rule(node: Node, params: Floats) -> None:
         gain = best_gain(node) if load_feature(node, feature) else 0.0
         if gain > most + node.tolerance:
             chosen, most = feature, gain
-    centre = _load_centre(node, chosen, params[0] > 0)
-    if not np.isnan(centre):
-        force_cut(node, centre)
+    if not _halve(node, chosen, params[0] > 0):
+        _halve_any(node, params[0] > 0)
+
+
+@inlined
+def _halve_any(node: Node, median: bool) -> None:
+    """Try the features in random order, so that constant ones do not end the growth."""
+    untried = node.scratch
+    for feature in range(node.n_features):
+        untried[feature] = feature
+    for left in range(node.n_features, 0, -1):
+        i = below(node, left)
+        if _halve(node, int(untried[i]), median):
+            return
+        untried[i] = untried[left - 1]
+
+
+@inlined
+def _halve(node: Node, feature: int, median: bool) -> bool:
+    centre = _load_centre(node, feature, median)
+    return not np.isnan(centre) and force_cut(node, centre)
 
 
 @inlined
@@ -70,7 +91,7 @@ class Biau12Forest(RandomFeatures, HonestTrees):
 
     Ours: the number of candidates, Gini gain for classification, and `cut="median"`, which cuts at the median of the
     structure rows where they vary. The unit cube is the bounding box of the training rows. Categories are shuffled and
-    cut at random.
+    cut at random. If no candidate can be cut, another feature is; a cell where none can stays a leaf.
     """
 
     max_leaf_nodes: Size = 0.2

@@ -56,7 +56,7 @@ class DMRF(RandomFeatures, OutOfBagForest):
     }
 
     def parts(self, data: Training) -> Parts:
-        rows = Rows(subsample, self.q * len(data.y), by_coin=True)
+        rows = Rows(subsample, max(1, self.q * len(data.y)), by_coin=True)
         growth = Growth(
             min_samples_split=row_count(self.min_samples_leaf, data) + 1,
             min_weight_fraction_leaf=self.min_weight_fraction_leaf,
