@@ -26,7 +26,6 @@ from forestlab.core.search.categories import (
     search_subsets,
 )
 from forestlab.core.search.columns import draw_feature, load_feature, move_missing
-from forestlab.core.search.criteria import gain_of
 from forestlab.core.search.geometry import (
     cell_side,
     pick_rows,
@@ -38,7 +37,7 @@ from forestlab.core.search.node import Node
 from forestlab.core.search.offers import cut_key, listed_threshold, offer, offer_best, to_beat
 from forestlab.core.search.projections import load_projection, set_term
 from forestlab.core.search.routes import best_cut
-from forestlab.core.search.scan import list_cuts
+from forestlab.core.search.scan import gain_at, list_cuts
 
 __all__ = [
     "Floats",
@@ -184,30 +183,9 @@ def _offer_threshold(node: Node, threshold: float) -> None:
 
 @inlined
 def _offer_if_better(node: Node, key: int, threshold: float) -> None:
-    gain = _gain_at(node, key) if node.n_classes > 1 and node.column.low < key <= node.column.high else 0.0
+    gain = gain_at(node, key) if node.n_classes > 1 and node.column.low < key <= node.column.high else 0.0
     if gain > to_beat(node):
         offer(node, gain, key, threshold)
-
-
-@kernel
-def _gain_at(node: Node, key: int) -> float:
-    keys, members, count, right = node.column.keys, node.column.members, node.column.count, node.work.right
-    if node.n_classes == 2:
-        side = amount = 0.0
-        for j in range(count):
-            side += node.weights[members[j]] * (keys[j] >= key)
-            amount += node.amounts[members[j]] * (keys[j] >= key)
-        right[0], right[1] = side - amount, amount
-    else:
-        for c in range(node.n_classes):
-            right[c] = 0.0
-        label, part = 0, 0.0
-        for j in range(count):  # rows come sorted by class
-            i = members[j]
-            part = part * (node.labels[i] == label) + node.weights[i] * (keys[j] >= key)
-            label = node.labels[i]
-            right[label] = part
-    return gain_of(node, right)
 
 
 @kernel

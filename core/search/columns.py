@@ -48,14 +48,15 @@ def _load(node: Node, feature: int) -> bool:
     column, described = node.column, node.table.features[feature]
     start_column(node, feature, node.table.levels + described.first_level, described.n_levels)
     column.categorical = described.categorical
-    if 0 <= described.n_listed < node.size * (1 if described.width else _BISECTION_STEPS):
+    if 0 <= described.n_listed < node.size * (1 if described.width else _BISECTION_STEPS) and not column.categorical:
         _read_list(node, described)
-        if not described.starts_at_zero:
-            _add_zeros(node, described.zero)
     else:
         gather(node.table, described, node.rows, node.size, column.keys)
         if described.starts_at_zero:
             _drop_zeros(node)
+    column.skips_lowest = column.count < node.size
+    if column.skips_lowest and not described.starts_at_zero:
+        _add_zeros(node, described.zero)
     return measure_column(node)
 
 
@@ -64,14 +65,15 @@ def start_column(node: Node, feature: int, levels: Floats, n_levels: int) -> Non
     column = node.column
     column.feature, column.levels, column.n_levels, column.categorical = feature, levels, n_levels, False
     column.count, column.members, column.n_estimation = node.size, column.everyone, -1
-    column.restricted = column.ordered = False
+    column.restricted = column.ordered = column.skips_lowest = False
+    column.zero = 0
 
 
 @inlined
 def measure_column(node: Node) -> bool:
     column = node.column
     low, high = extremes(column.keys, column.count) if column.count else (0, 0)
-    column.low, column.high = low if column.count == node.size else 0, high
+    column.low, column.high = 0 if column.skips_lowest else low, high
     column.has_missing = column.count > 0 and high == column.n_levels
     return column.low < high
 
@@ -98,15 +100,22 @@ def set_positions(node: Node, present: bool) -> None:
 
 @kernel
 def _add_zeros(node: Node, zero: int) -> None:
-    """Zeros that are not the lowest value need entries of their own."""
-    column, listed_keys = node.column, node.work.ranks
+    """Zeros that are not the lowest value need entries. One made-up row for each class stands for them all."""
+    column, listed_keys, listed = node.column, node.work.ranks, node.work.members
     for j in range(0, column.count, LANES):
         store(listed_keys + j, load(column.keys + j))
-    for i in range(0, node.size, LANES):
-        store(column.keys + i, zero)
-    for j in range(column.count):
-        column.keys[column.members[j]] = listed_keys[j]
-    column.count, column.members = node.size, column.everyone
+        store(listed + j, load(column.members + j))
+    regression, j = node.criterion.regression, 0
+    n_groups = 1 if regression else node.n_classes
+    for c in range(n_groups):
+        weight, amount = (node.weight, node.totals[1]) if regression else (node.totals[c], node.totals[c] * c)
+        while j < column.count and (regression or node.labels[listed[j]] == c):
+            column.keys[j + c], column.members[j + c] = listed_keys[j], listed[j]
+            weight, amount, j = weight - node.weights[listed[j]], amount - node.amounts[listed[j]], j + 1
+        made_up = node.size + c
+        column.keys[j + c], column.members[j + c] = zero, made_up
+        node.weights[made_up], node.amounts[made_up], node.labels[made_up] = max(weight, 0.0), amount, c
+    column.count, column.zero, column.skips_lowest = column.count + n_groups, zero, False
 
 
 @inlined

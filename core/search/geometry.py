@@ -27,14 +27,16 @@ def value_range(node: Node) -> tuple[float, float]:
 def sorted_values(node: Node) -> tuple[Floats, int]:
     """The numbers in the loaded column among the node's structure rows, ascending, and how many they are."""
     column, items, values, count = node.column, node.work.sorter.items, node.cuts.thresholds, 0
-    for j in range(column.count):
-        items[count] = (column.keys[j] - column.low) << 32 | j
-        count += column.keys[j] < column.n_levels
-    sort(node.work.sorter, items, count, column.high - column.low)
-    n_unlisted = node.size - column.count
-    for i in range(n_unlisted + count):
-        values[i] = column.levels[column.low + (items[i - n_unlisted] >> 32 if i >= n_unlisted else 0)]
-    return values, n_unlisted + count
+    keys = node.work.ranks if column.feature >= 0 else column.keys
+    if column.feature >= 0:  # afresh, with a key for every row
+        gather(node.table, node.table.features[column.feature], node.rows, node.size, keys)
+    for i in range(node.size):
+        items[count] = keys[i] << 32 | i
+        count += keys[i] < column.n_levels
+    sort(node.work.sorter, items, count, column.n_levels)
+    for i in range(count):
+        values[i] = column.levels[items[i] >> 32]
+    return values, count
 
 
 @kernel

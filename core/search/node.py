@@ -19,9 +19,11 @@ class Column(Struct):
     ordered: bool  # whether the keys of a categorical column are places yet, and no longer codes
     levels: Floats  # the value of each key
     n_levels: int
-    count: int  # rows that have an entry below; the node's other rows have the lowest key
+    count: int  # of entries, in the next two; rows whose value is zero need not have their own
     keys: Ints
     members: Ints  # each entry's position among the node's rows
+    zero: int  # the key of the rows without an entry
+    skips_lowest: bool  # whether nothing stands for them, which is fine if they are the lowest
     low: int  # the least and greatest key in the node
     high: int
     has_missing: bool
@@ -184,7 +186,7 @@ class Node(Struct):
 
 def new_node(table: Table, n_classes: int, criterion: Criterion) -> Node:
     """Allocate all that one thread needs to search splits. Pages that a variant never touches cost nothing."""
-    n, p = table.n_rows + PADDING, table.n_features
+    n, p = table.n_rows + n_classes + PADDING, table.n_features
     n_codes = table.features["n_levels"][table.features["categorical"]].max(initial=0) + PADDING
     n_extras = max(n_codes, 3 * p + 1)
 

@@ -127,7 +127,9 @@ def judge(node: Node, key: int, threshold: float) -> int:
 
 @inlined
 def rows_from(node: Node, key: int) -> int:
-    return node.size if key <= node.column.low else count_from(node.column.keys, node.column.count, key)
+    column = node.column
+    right = count_from(column.keys, column.count, key)
+    return right if key > column.zero else node.size - (column.count - right)  # count the side without the zeros
 
 
 @inlined

@@ -4,10 +4,10 @@ import numpy as np
 
 from forestlab.core.jit.arrays import within
 from forestlab.core.jit.compiler import inlined, kernel
-from forestlab.core.jit.lanes import LANES, as_floats, filled, load, store, where
+from forestlab.core.jit.lanes import LANES, as_floats, count_true, filled, load, packed, store, where
 from forestlab.core.jit.sorting import INDEX, sort
 from forestlab.core.jit.structs import Longs
-from forestlab.core.search.criteria import class_term, purity, tie_break, two_class_gain
+from forestlab.core.search.criteria import class_term, gain_of, purity, tie_break, two_class_gain
 from forestlab.core.search.direct import keep_better, winner
 from forestlab.core.search.node import Node
 
@@ -85,3 +85,27 @@ def best_listed(node: Node, start: int, stop: int) -> tuple[float, int]:
         gains = where(within(j, stop), load(node.cuts.gains + j), -np.inf)
         best, best_keys = keep_better(best, best_keys, gains, as_floats(load(node.cuts.keys + j)))
     return winner(best, best_keys, -np.inf)
+
+
+@kernel
+def gain_at(node: Node, key: int) -> float:
+    """The gain of one cut."""
+    column, chosen, right, count = node.column, node.work.members, node.work.right, 0
+    for j in range(0, column.count, LANES):
+        wanted = (load(column.keys + j) >= key) & within(j, column.count)
+        store(chosen + count, packed(wanted, load(column.members + j)))
+        count += count_true(wanted)
+    if node.n_classes == 2:
+        side = amount = 0.0
+        for j in range(count):
+            side, amount = side + node.weights[chosen[j]], amount + node.amounts[chosen[j]]
+        right[0], right[1] = side - amount, amount
+    else:
+        for c in range(node.n_classes):
+            right[c] = 0.0
+        label, part = 0, 0.0
+        for j in range(count):  # rows come sorted by class
+            part = node.weights[chosen[j]] + (part if node.labels[chosen[j]] == label else 0.0)
+            label = node.labels[chosen[j]]
+            right[label] = part
+    return gain_of(node, right)
