@@ -100,7 +100,7 @@ class TreeEstimator(BaseEstimator):
 
     def _grow(self, data: Training, parts: Parts) -> Trees:
         self._seed = self._new_seed()
-        return Planting(data, parts, self.criterion, self._seed, 1).grow(range(1), lambda count: None)
+        return Planting(data, parts, self.criterion, self._seed, 1).grow(range(1), lambda n_grown: None)
 
     def _new_seed(self) -> int:
         return int(check_random_state(self.random_state).randint(1 << 62, dtype=np.int64))

@@ -1,8 +1,8 @@
 """Estimators of many independent trees."""
 
+import sys
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from itertools import groupby
 from numbers import Integral
 from typing import Any, ClassVar
@@ -60,9 +60,12 @@ class Forest(TreeEstimator):
             return self.trees_
         self._seed = self._seed if earlier else self._new_seed()
         planting = Planting(data, parts, self.criterion, self._seed, self._n_threads())
-        with _progress(self.n_estimators - done, bool(self.verbose)) as advance:
-            trees = planting.grow(range(done, self.n_estimators), advance)
+        trees = planting.grow(range(done, self.n_estimators), self._progress)
         return Trees.join([*earlier, trees]) if earlier else trees
+
+    def _progress(self, n_grown: int) -> None:
+        if self.verbose:
+            print(f"Grown {n_grown} of {self.n_estimators} trees", file=sys.stderr)
 
     def _predictor(self) -> Predictor:
         return Predictor(self.trees_, self._categorical, self._n_threads())
@@ -135,15 +138,3 @@ class BaggedForest(OutOfBagForest):
         if isinstance(self.max_samples, Integral | None):
             return Rows(bootstrap, self.max_samples)
         return Rows(bootstrap, max(1, int(self.max_samples * len(data.y))))
-
-
-@contextmanager
-def _progress(total: int, shown: bool) -> Iterator[Callable[[int], None]]:
-    if not shown:
-        yield lambda count: None
-        return
-    from rich.progress import Progress
-
-    with Progress() as bar:
-        task = bar.add_task("Growing trees", total=total)
-        yield lambda count: bar.advance(task, count)

@@ -128,8 +128,10 @@ def as_targets(y: Any, model: object) -> np.ndarray:
 
 
 def as_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
-    if sample_weight is None or np.isscalar(sample_weight):
-        sample_weight = np.full(n_rows, 1.0 if sample_weight is None else sample_weight)
+    if sample_weight is None:
+        return np.ones(n_rows)
+    if np.isscalar(sample_weight):
+        sample_weight = np.full(n_rows, sample_weight)
     weights = check_array(sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
     if weights.shape != (n_rows,):
         raise InputError(f"sample_weight has the shape {weights.shape}, but there are {n_rows} rows.")

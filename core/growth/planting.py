@@ -47,7 +47,7 @@ class Planting:
         self.local = threading.local()
 
     def grow(self, trees: range, progress: Callable[[int], None]) -> Trees:
-        """Grow the trees with these numbers, telling `progress` of each batch."""
+        """Grow the trees with these numbers, telling `progress` where each batch ends."""
         compile_now(self.parts.rule, self.parts.rows.sampler, grow_trees)  # on this thread, where Ctrl-C can stop it
         size = 1 if self.parts.view else max(1, min(_BATCH_ROWS // len(self.order), len(trees) // self.n_threads))
         if not self.parts.view:
@@ -56,7 +56,7 @@ class Planting:
         def grow_batch(first: int) -> Trees:
             count = min(size, trees.stop - first)
             batch = self._grow_with_view(first) if self.parts.view else self._grow(self._grove(size), first, count)
-            progress(count)
+            progress(first + count)
             return batch
 
         return Trees.join(run_all(grow_batch, trees[::size], self.n_threads, cancel=lambda: self.cancelled.fill(1)))

@@ -10,6 +10,7 @@ from forestlab.experiments.sweep.methods import include
 
 METHOD_FILES = (".py", ".yaml", ".yml")
 OPEN_GROUPS = ("variant.", "tune.space.")
+POWER = re.compile(r"(?<=\bn)\^(?=[\d.])")  # as in the schedule n^0.5, which Hydra cannot read
 PYTHON_NONE = re.compile(r"(?<=[=,:\[( ])None(?=$|[,\])} ])")  # which Hydra would take for text
 HYDRA_SYNTAX = re.compile(r"null|'.*'|\".*\"|\[.*\]|(glob|choice|sort|shuffle)\(.*\)")
 
@@ -58,7 +59,9 @@ def quoted(text: str) -> str:
 
 def open_key(argument: str) -> str:
     """Let an override add a key to a group whose keys are estimator parameters; the plan checks those."""
-    return f"++{PYTHON_NONE.sub('null', argument)}" if argument.startswith(OPEN_GROUPS) else argument
+    if not argument.startswith(OPEN_GROUPS):
+        return argument
+    return "++" + POWER.sub("**", PYTHON_NONE.sub("null", argument))
 
 
 def _exists(path: str) -> bool:

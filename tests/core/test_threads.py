@@ -78,3 +78,8 @@ def test_ctrl_c_stops_threaded_prediction(monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         model.predict(X)
     assert len(calls) < 20  # of 150
+
+
+def test_verbose_counts_the_trees(capsys):
+    make("breiman", n_estimators=3, verbose=1).fit(*mixed())
+    assert capsys.readouterr().err.endswith("Grown 3 of 3 trees\n")

@@ -80,6 +80,11 @@ def test_none_can_be_written_as_in_python(run):
     assert set(load_results("out").params) == {'{"max_depth": null}', '{"max_depth": 2}'}
 
 
+def test_a_schedule_needs_no_quoting(run):
+    run("variant=cart", "dataset=iris", "variant.max_leaf_nodes=n^0.2", "protocol.folds=2")
+    assert list(load_results("out").n_nodes) == [5, 5]  # three leaves for 75 rows
+
+
 def test_hydras_range_and_glob(run):
     run("include=probe.py", "variant=glob(pro*)", "dataset=glob(w*ne)", "variant.max_depth=range(1,3)", "seed=0,1")
     jobs = load_results("out").groupby(["variant", "dataset", "setting", "seed"]).size()
