@@ -49,6 +49,7 @@ class Chunk(Struct):
     block: int
     n_features: int
     plain: bool  # whether every test is just `value > threshold`
+    large: bool  # whether the trees outgrow the cache; prefetching small ones only slows the walks
     skip: Bytes  # by row, a bit for each tree that it should not visit
     skip_width: int  # bytes per row; 0 to visit all
     delivery: int
@@ -104,21 +105,24 @@ def _finish(chunk: Chunk, count: int) -> None:
     n_active = count
     while n_active:
         for _ in range(_STRIDE):
-            if chunk.plain:
-                _step_plainly(chunk, n_active)
-            else:
+            if not chunk.plain:
                 _step(chunk, n_active)
+            elif chunk.large:
+                _step_plainly(chunk, n_active, True)
+            else:
+                _step_plainly(chunk, n_active, False)
         n_active = _drop_arrived(chunk, n_active)
     _deliver(chunk, count)
 
 
 @inlined
-def _step_plainly(chunk: Chunk, n_active: int) -> None:
+def _step_plainly(chunk: Chunk, n_active: int, fetch_ahead: bool) -> None:
     forks, walks = chunk.forks, chunk.walks
     for i in range(n_active):
         fork = forks[walks[i].at]
         _descend(walks[i], fork, walks[i].cells[fork.feature] > fork.threshold)
-        prefetch(forks + walks[i].at)
+        if fetch_ahead:
+            prefetch(forks + walks[i].at)
 
 
 @kernel
@@ -226,6 +230,7 @@ class Predictor:
         trees = self.trees
         return Chunk(
             forks=trees.forks,
+            large=trees.forks.nbytes > 1 << 20,
             kinds=trees.kinds,
             extras=trees.extras,
             roots=trees.roots,
