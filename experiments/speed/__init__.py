@@ -8,7 +8,7 @@ from rich.console import Console
 from forestlab.experiments.data import load_dataset
 from forestlab.experiments.speed.libraries import LIBRARIES, installed
 from forestlab.experiments.speed.summary import print_summary
-from forestlab.experiments.speed.timing import time_dataset
+from forestlab.experiments.speed.timing import own_processes, time_dataset
 
 DATASETS = (
     *("vehicle", "spambase", "letter", "madelon", "satimage", "adult", "connect-4", "shuttle", "mnist-10k"),
@@ -30,9 +30,10 @@ def main(args: list[str]) -> None:
             f'Not installed: {", ".join(sorted(absent))}. Add them with: pip install ".[peers]"', markup=False
         )
     datasets, rows = [load_dataset(name) for name in options.datasets], []
-    for dataset in datasets:
-        console.print(f"Timing {dataset.name}", markup=False, highlight=False)
-        rows += time_dataset(dataset, libraries, options.threads, options.rounds)
+    with own_processes(libraries) as processes:
+        for dataset in datasets:
+            console.print(f"Timing {dataset.name}", markup=False, highlight=False)
+            rows += time_dataset(dataset, processes, options.threads, options.rounds)
     measurements = pd.DataFrame(rows)
     if options.csv:
         measurements.to_csv(options.csv, index=False)

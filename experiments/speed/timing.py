@@ -1,9 +1,12 @@
 """The measurements. Libraries take turns within each round, so a change in the machine's load hits them alike."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, ProcessPoolExecutor
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from itertools import product
+from multiprocessing import get_context
 from time import perf_counter
 from typing import Any
 
@@ -20,20 +23,32 @@ _MANY_ROWS = 40_000  # from here on, 20 trees instead of 100
 _LEAST_SECONDS, _MOST_ROUNDS = 10, 30  # small datasets get more rounds, since their times and scores vary most
 
 
-def time_dataset(dataset: Dataset, libraries: list[str], threads: list[int], rounds: int) -> list[dict[str, Any]]:
+@contextmanager
+def own_processes(libraries: list[str]) -> Iterator[dict[str, Executor]]:
+    """On a shared heap, the next library to allocate would pay for tidying the millions of blocks that YDF frees."""
+    with ExitStack() as stack:
+        yield {library: stack.enter_context(ProcessPoolExecutor(1, get_context("spawn"))) for library in libraries}
+
+
+def time_dataset(
+    dataset: Dataset, libraries: dict[str, Executor], threads: list[int], rounds: int
+) -> list[dict[str, Any]]:
     """A row for each round, library and thread count. A round trains on a new random 75% of the rows."""
     X, y = _as_arrays(dataset)
     classifying, p = dataset.task == "classification", X.shape[1]
     base = Setting(dataset.task, 100 if len(y) < _MANY_ROWS else 20, math.isqrt(p) if classifying else p, 1, 0)
-    for library in libraries:  # load and compile outside the clock
-        _measure(library, replace(base, n_estimators=2), *train_test_split(X, y, random_state=0))
+    for library, process in libraries.items():  # load and compile outside the clock
+        process.submit(
+            _measure, library, replace(base, n_estimators=2), *train_test_split(X, y, random_state=0)
+        ).result()
     rows, start = [], perf_counter()
     for seed in range(max(rounds, _MOST_ROUNDS)):
         if seed >= rounds and perf_counter() - start > _LEAST_SECONDS:
             break
         split = train_test_split(X, y, test_size=0.25, random_state=seed)
         for n_jobs, library in product(threads, libraries):
-            found = _measure(library, replace(base, n_jobs=n_jobs, random_state=seed), *split)
+            setting = replace(base, n_jobs=n_jobs, random_state=seed)
+            found = libraries[library].submit(_measure, library, setting, *split).result()
             rows.append({"dataset": dataset.name, "task": dataset.task, "round": seed, "threads": n_jobs, **found})
     return rows
 
