@@ -79,8 +79,8 @@ class TreeEstimator(BaseEstimator):
         """Returns all the rows and their targets as numbers."""
         y = inputs.as_targets(y, self)
         check_consistent_length(X, y)
-        if len(y) > MAX_ROWS:
-            raise InputError(f"X has {len(y):,} rows; the limit is {MAX_ROWS:,}.")
+        if not 0 < len(y) <= MAX_ROWS:
+            raise InputError(f"X has {len(y):,} sample(s), but a fit takes from 1 to {MAX_ROWS:,}.")
         y, n_classes = self._encode_targets(y)
         kept, weights = inputs.positive_rows(self._weigh(y, inputs.as_weights(sample_weight, len(y))))
         self._vocabulary = inputs.learn_vocabulary(X, kept)
