@@ -13,6 +13,7 @@ from sklearn.utils._param_validation import Interval, RealNotInt
 
 from forestlab.core.errors import InputError
 from forestlab.core.estimators.base import TreeEstimator
+from forestlab.core.estimators.options import COUNT
 from forestlab.core.growth.planting import Planting
 from forestlab.core.growth.sampling import Rows, all_rows, bootstrap
 from forestlab.core.parts import Parts, Training
@@ -29,7 +30,7 @@ class Forest(TreeEstimator):
     verbose: int = 0
     warm_start: bool = False
     constraints: ClassVar = {
-        "n_estimators": [Interval(Integral, 1, None, closed="left")],
+        "n_estimators": [COUNT],
         "n_jobs": [Integral, None],
         "verbose": ["verbose"],
         "warm_start": ["boolean"],
@@ -122,11 +123,7 @@ class BaggedForest(OutOfBagForest):
     max_samples: int | float | None = None
     constraints: ClassVar = {
         "bootstrap": ["boolean"],
-        "max_samples": [
-            None,
-            Interval(RealNotInt, 0, None, closed="neither"),
-            Interval(Integral, 1, None, closed="left"),
-        ],
+        "max_samples": [None, Interval(RealNotInt, 0, None, closed="neither"), COUNT],
     }
 
     def rows(self, data: Training) -> Rows:

@@ -80,7 +80,7 @@ class Planting:
             if self.cancelled[0]:
                 raise InterruptedError
             _make_room(grove, 2 * len(output.forks), 2 * len(output.extras))
-        n_nodes, n_extras = output.n_nodes[:count].copy(), output.n_extras[:count].copy()
+        n_nodes, n_extras = output.n_nodes[:count], output.n_extras[:count]
         forks, kinds, summaries = (array[: n_nodes.sum()] for array in (output.forks, output.kinds, output.summaries))
         extras = output.extras[: n_extras.sum()]
         return Trees.join([Trees(forks, kinds, summaries, extras, n_nodes, n_extras)])  # a copy, as the room is reused

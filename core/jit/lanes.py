@@ -212,15 +212,15 @@ def last(typing: Any, lanes: Any) -> tuple:
     return lanes(lanes), lambda context, builder, signature, args: _shuffle(builder, args[0], [LANES - 1] * LANES)
 
 
-def _reduction(on_floats: str, on_integers: str) -> Any:
+def _extreme(symbol: str) -> Any:
     def reduce(typing: Any, lanes: Any) -> tuple:
         floats = lanes.item == types.float64
 
         def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            vector = args[0]
+            vector, compare = args[0], builder.fcmp_ordered if floats else builder.icmp_signed
             for half in (4, 2, 1):
                 other = _shuffle(builder, vector, [i ^ half for i in range(LANES)])
-                vector = _combine(builder, on_floats if floats else on_integers, floats, vector, other)
+                vector = builder.select(compare(symbol, vector, other), vector, other)
             return context.cast(builder, builder.extract_element(vector, _INDEX(0)), lanes.item, signature.return_type)
 
         return (types.float64 if floats else types.int64)(lanes), lower
@@ -228,15 +228,8 @@ def _reduction(on_floats: str, on_integers: str) -> Any:
     return intrinsic(reduce)
 
 
-def _combine(builder: Any, how: str, floats: bool, a: Any, b: Any) -> Any:
-    if how in "<>":
-        return builder.select((builder.fcmp_ordered if floats else builder.icmp_signed)(how, a, b), a, b)
-    return getattr(builder, how)(a, b)
-
-
-largest = _reduction(">", ">")
-smallest = _reduction("<", "<")
-total = _reduction("fadd", "add")
+largest = _extreme(">")
+smallest = _extreme("<")
 
 
 @intrinsic

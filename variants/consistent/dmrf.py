@@ -15,7 +15,8 @@ from forestlab.core.estimators import (
     subsample,
 )
 from forestlab.core.estimators.options import NON_NEGATIVE, PROBABILITY, SHARE, SIZE, WEIGHT_FRACTION, Size, row_count
-from forestlab.core.rules import Floats, Node, draw_feature, rule, try_best_cut, uniform
+from forestlab.core.rules import Floats, Node, rule, uniform
+from forestlab.variants.classic.breiman import best_cut_rule
 from forestlab.variants.consistent.multinomial import draw_split
 from forestlab.variants.registry import register
 
@@ -24,8 +25,7 @@ from forestlab.variants.registry import register
 def greedy_or_drawn_rule(node: Node, params: Floats) -> None:
     p, b1, b2 = params[0], params[1], params[2]
     if uniform(node) < p:
-        while draw_feature(node, node.max_features):
-            try_best_cut(node)
+        best_cut_rule(node, params)
     else:
         draw_split(node, node.max_features, b1, b2)
 
